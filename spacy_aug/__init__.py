@@ -1,0 +1,1 @@
+"""Named-entity recognition from few labels in spaCy."""

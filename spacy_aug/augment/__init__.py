@@ -1,0 +1,1 @@
+"""Augmentation methods, and the reader and adapter that put them into spaCy training."""

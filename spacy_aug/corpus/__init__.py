@@ -1,0 +1,1 @@
+"""Labelled files in, Docs out: formats, the tokenizer, sentences, cutting and joining."""

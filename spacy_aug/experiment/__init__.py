@@ -1,0 +1,1 @@
+"""Sizing and running training, grids of runs, and reports."""

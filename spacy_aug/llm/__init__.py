@@ -1,0 +1,1 @@
+"""Prompts in, replies out: vendors, retries and the cache. Knows nothing of spaCy."""

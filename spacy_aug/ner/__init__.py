@@ -1,0 +1,1 @@
+"""The `crf_ner` pipe and its layers."""

@@ -1,0 +1,53 @@
+"""Fixtures that every test folder shares. No test downloads a model."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The public corpora beside the checkout."""
+    path = ROOT.parent / "shared" / "data"
+    if not path.is_dir():
+        pytest.skip("needs ../shared/data")
+    return path
+
+
+@pytest.fixture(scope="session")
+def sample_path():
+    return ROOT / "assets" / "sample.jsonl"
+
+
+@pytest.fixture(scope="session")
+def pieces(sample_path):
+    """A wordpiece vocabulary of single characters: the sample's, and ASCII."""
+    texts = [json.loads(line)["text"] for line in sample_path.read_text("utf8").splitlines()]
+    chars = set("".join(texts)) | set(map(chr, range(33, 127)))
+    chars = sorted(char for char in chars if not char.isspace())
+    return ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *chars, *(f"##{c}" for c in chars)]
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, pieces):
+    """The folder of a random two-layer BERT."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("tiny-bert")
+    vocab = {piece: i for i, piece in enumerate(pieces)}
+    BertTokenizer(vocab=vocab, do_lower_case=False, model_max_length=128).save_pretrained(folder)
+    torch.manual_seed(0)
+    config = BertConfig(
+        vocab_size=len(vocab),
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+        max_position_embeddings=128,
+    )
+    BertModel(config).save_pretrained(folder)
+    return folder
