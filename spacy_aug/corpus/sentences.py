@@ -1,0 +1,99 @@
+"""Sentence boundaries without a parser, for Japanese and English punctuation."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
+
+Range = tuple[int, int]
+
+OPENER_OF = dict(zip("」』）)】］]〉》〕”｣", "「『（(【［[〈《〔“｢", strict=True))
+CLOSERS = re.escape("".join(OPENER_OF))
+BRACKET = re.compile(rf'[{CLOSERS}{re.escape("".join(OPENER_OF.values()))}"]|\n[^\S\n]*\n')
+
+# A run of stops with the brackets that it closes, or a line break; then the space after either.
+# A straight quote that has a word after it opens the next sentence.
+ENDING = re.compile(
+    rf"""(?:(?P<stops>[。｡．！？!?.]+)(?P<closers>(?:[{CLOSERS}]|["'’](?!\w))*)|\n)(?P<space>\s*)"""
+)
+ABBREVIATION = re.compile(
+    r"(?<![A-Za-z0-9'’])(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|Rev|Hon|Sen|Rep|Gov|Gen|Col|Lt|Sgt|Capt|St|Mt"
+    r"|Jr|Sr|vs|cf|Fig|Vol|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\Z"
+)
+LATIN = re.compile(r"[0-9A-Za-z０-９Ａ-Ｚａ-ｚ]")
+# What can only go on with a Japanese sentence: after 「…。」 any particle, after ！ the quoting ones.
+AFTER_QUOTE = re.compile(r"[ぁ-ん、，,。（(等]")
+AFTER_EXCLAMATION = re.compile(r"[とっ、，,]")
+
+
+def find_starts(
+    text: str, keep_whole: Iterable[Range] = (), given: Iterable[int] | None = None
+) -> list[int]:
+    """The offset of each sentence of `text`. Whitespace stays with the sentence before it.
+
+    No range of `keep_whole` is cut, and a stop inside one, as in the name モーニング娘。, ends no
+    sentence. Boundaries that are `given` are used in place of the punctuation.
+    """
+    if not text.strip():
+        return []
+    is_protected = _inside_any(keep_whole)
+    starts = [0]
+    first, last = len(text) - len(text.lstrip()), len(text.rstrip())
+    for start in _read_punctuation(text, is_protected) if given is None else given:
+        if first < start < last and not is_protected(start):
+            if text[starts[-1] : start].isspace():
+                starts.pop()
+            starts.append(start)
+    return starts
+
+
+def _read_punctuation(text: str, is_protected: Callable[[float], bool]) -> Iterator[int]:
+    is_quoted = _inside_any(_find_quotations(text))
+    for ending in ENDING.finditer(text):
+        if is_quoted(ending.end()):
+            continue
+        if "\n" in ending[0] or (
+            not is_protected(ending.end("stops") - 0.5) and _ends_sentence(text, ending)
+        ):
+            yield ending.end()
+
+
+def _ends_sentence(text: str, ending: re.Match[str]) -> bool:
+    stops, closers, space = ending.group("stops", "closers", "space")
+    start = ending.start()
+    before, after = text[start - 1 : start], text[ending.end() : ending.end() + 1]
+    if closers and not space:
+        return closers[-1] in "」』｣" and not AFTER_QUOTE.match(after)
+    if "。" in stops or "｡" in stops:
+        return True
+    if stops.isascii() and space:
+        abbreviated = stops == "." and ABBREVIATION.search(text, max(0, start - 4), start)
+        return not abbreviated and not after.islower()
+    if stops[-1] == ".":  # 3.5, example.com
+        return False
+    if stops[-1] == "．":
+        return not (LATIN.match(before) and (LATIN.match(after) or before.isdigit()))
+    if stops.isascii() and before.isascii():  # Yahoo!ニュース, page?id=1
+        return False
+    return bool(space) or not AFTER_EXCLAMATION.match(after)
+
+
+def _find_quotations(text: str) -> Iterator[Range]:
+    """Bracket pairs. One that is still open at a blank line or at the end protects nothing."""
+    waiting: dict[str, list[int]] = {}
+    for match in BRACKET.finditer(text):
+        mark, start = match[0], match.start()
+        if mark[0] == "\n":
+            waiting.clear()
+        elif opened := waiting.get(mark if mark == '"' else OPENER_OF.get(mark, "")):
+            yield opened.pop(), match.end()
+        elif mark != '"' or not LATIN.match(text[start - 1 : start]):  # not inches
+            waiting.setdefault(mark, []).append(start)
+
+
+def _inside_any(ranges: Iterable[Range]) -> Callable[[float], bool]:
+    """A test of whether an offset lies strictly inside one of `ranges`, which may overlap."""
+    ordered = sorted(ranges)
+    starts = [start for start, _ in ordered]
+    reach = [0, *accumulate((end for _, end in ordered), max)]
+    return lambda offset: reach[bisect_left(starts, offset)] > offset
