@@ -1,0 +1,1 @@
+"""LLM analogies: marks, prompts, checks, generation, and the file that holds the result."""
