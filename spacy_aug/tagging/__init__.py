@@ -1,0 +1,1 @@
+"""Streaming prediction with any spaCy pipeline. Imports nothing from `augment` or `llm`."""
