@@ -18,7 +18,8 @@ from weakref import WeakKeyDictionary
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_aug.augment.method import DEFAULT_RATIO, Augmenter, check_ratio
+from spacy_aug.augment.method import Augmenter
+from spacy_aug.augment.ratio import DEFAULT_RATIO, check_ratio
 from spacy_aug.corpus.splice import Passage, passage_of, splice, split_sentences
 
 logger = logging.getLogger(__name__)

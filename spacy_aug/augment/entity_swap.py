@@ -1,4 +1,4 @@
-"""`spacy_aug.entity_swap.v1`: copies of documents in which names give way to others of their label."""
+"""`spacy_aug.entity_swap.v1`: documents with their names replaced by others of the same label."""
 
 import logging
 import random
@@ -10,7 +10,8 @@ from weakref import WeakKeyDictionary
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_aug.augment.method import DEFAULT_RATIO, Augmenter, check_ratio
+from spacy_aug.augment.method import Augmenter
+from spacy_aug.augment.ratio import DEFAULT_RATIO, check_ratio
 from spacy_aug.augment.training_set import check_path
 from spacy_aug.corpus.jsonl import read_json_lines
 from spacy_aug.corpus.splice import Name, Passage, passage_of, rename, splice

@@ -14,7 +14,6 @@ from spacy.training import Corpus, Example
 
 from spacy_aug.augment.training_set import check_path, read_training_set, running_reader
 from spacy_aug.corpus.splice import make_example
-from spacy_aug.errors import InputError
 
 logger = logging.getLogger(__name__)
 
@@ -22,17 +21,7 @@ logger = logging.getLogger(__name__)
 Method = Callable[[Language, Sequence[Doc], random.Random], Iterable[Doc]]
 #: What spaCy and other packages call an augmenter.
 SpacyAugmenter = Callable[[Language, Example], Iterable[Example]]
-
-DEFAULT_RATIO = 0.5
-
-
-def check_ratio(ratio: float) -> float:
-    if not 0 <= ratio < float("inf"):
-        raise InputError(
-            f"ratio is the number of new documents per original, so it must be 0 or more, "
-            f"not {ratio}."
-        )
-    return ratio
+Progress = Callable[[Iterable[Doc]], Iterable[Doc]]
 
 
 @dataclass
@@ -66,9 +55,11 @@ class Augmenter:
         self._plan: _Plan | None = None
         self._reported = False
 
-    def generate(self, nlp: Language, docs: Sequence[Doc], draw: str = "") -> list[Doc]:
+    def generate(
+        self, nlp: Language, docs: Sequence[Doc], draw: str = "", progress: Progress = iter
+    ) -> list[Doc]:
         """New reference Docs. They depend only on `docs`, the seed and the name of the `draw`."""
-        new = list(self.method(nlp, docs, random.Random(f"{self.seed}/{draw}")))
+        new = list(progress(self.method(nlp, docs, random.Random(f"{self.seed}/{draw}"))))
         report = ("%s: %d new documents from %d originals", self.name, len(new), len(docs))
         if self._reported:
             logger.debug(*report)

@@ -4,6 +4,7 @@ import logging
 import random
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -11,6 +12,7 @@ from spacy.training import Example
 
 from spacy_aug.augment.foreign import run_foreign
 from spacy_aug.augment.method import Augmenter, SpacyAugmenter
+from spacy_aug.augment.parts import split_long
 from spacy_aug.augment.training_set import check_path, read_limited
 from spacy_aug.corpus.splice import make_example
 from spacy_aug.errors import InputError
@@ -29,11 +31,15 @@ class Reader:
     spaCy copies `example.predicted` before it updates or evaluates.
     """
 
-    def __init__(self, path: Path, limit: int, augmenter: SpacyAugmenter | None, seed: int) -> None:
+    def __init__(
+        self, path: Path, limit: int, augmenter: SpacyAugmenter | None, seed: int, max_length: int
+    ) -> None:
         self.path = path
         self.limit = limit
         self.augmenter = augmenter
         self.seed = seed
+        self.max_length = max_length
+        self._parts: WeakKeyDictionary[Doc, list[Doc]] = WeakKeyDictionary()
         self._nlp: Language | None = None
         self._originals: list[Example] = []
         self._epoch = 0
@@ -61,8 +67,17 @@ class Reader:
             examples = [example for output in outputs for example in output]
         if not examples:
             raise InputError(f"{self.path}: there are no documents with text to train on.")
+        examples = [part for example in examples for part in self._within_length(nlp, example)]
         rng.shuffle(examples)
         return self._put_labels_first(examples)
+
+    def _within_length(self, nlp: Language, example: Example) -> list[Example]:
+        doc = example.reference
+        if not 0 < self.max_length < len(doc):
+            return [example]
+        if doc not in self._parts:
+            self._parts[doc] = split_long(nlp, doc, self.max_length)
+        return [make_example(nlp, part) for part in self._parts[doc]]
 
     def _put_labels_first(self, examples: Sequence[Example]) -> list[Example]:
         first, rest = [], []
@@ -91,9 +106,14 @@ def _labels(doc: Doc) -> set[tuple[str, str]]:
 
 
 def create_reader(
-    path: str | Path | None, limit: int = 0, augmenter: Callable | None = None, seed: int = 0
+    path: str | Path | None,
+    limit: int = 0,
+    augmenter: Callable | None = None,
+    seed: int = 0,
+    max_length: int = 0,
 ) -> Reader:
     """`spacy_aug.Corpus.v1`. `path` is any DATA, and `limit` keeps only its first documents."""
-    if limit < 0:
-        raise InputError(f"limit must be a number of documents, or 0 for all, not {limit}.")
-    return Reader(check_path(path, NAME), limit, augmenter, seed)
+    for setting, value in (("limit", limit), ("max_length", max_length)):
+        if value < 0:
+            raise InputError(f"{NAME}: {setting} must be positive, or 0 for none, not {value}.")
+    return Reader(check_path(path, NAME), limit, augmenter, seed, max_length)

@@ -2,10 +2,10 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 
-Range = tuple[int, int]
+from spacy_aug.corpus.record import Range
 
 OPENER_OF = dict(zip("」』）)】］]〉》〕”｣", "「『（(【［[〈《〔“｢", strict=True))
 CLOSERS = re.escape("".join(OPENER_OF))
@@ -14,7 +14,8 @@ BRACKET = re.compile(rf'[{CLOSERS}{re.escape("".join(OPENER_OF.values()))}"]|\n[
 # A run of stops with the brackets that it closes, or a line break; then the space after either.
 # A straight quote that has a word after it opens the next sentence.
 ENDING = re.compile(
-    rf"""(?:(?P<stops>[。｡．！？!?.]+)(?P<closers>(?:[{CLOSERS}]|["'’](?!\w))*)|\n)(?P<space>\s*)"""
+    rf"""(?:(?P<stops>[。｡．！？!?.]+)(?P<closers>(?:[{CLOSERS}]|["'’](?!\w))*)|\n)"""
+    r"(?P<space>\s*)"
 )
 ABBREVIATION = re.compile(
     r"(?<![A-Za-z0-9'’])(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|Rev|Hon|Sen|Rep|Gov|Gen|Col|Lt|Sgt|Capt|St|Mt"
@@ -27,19 +28,22 @@ AFTER_EXCLAMATION = re.compile(r"[とっ、，,]")
 
 
 def find_starts(
-    text: str, keep_whole: Iterable[Range] = (), given: Iterable[int] | None = None
+    text: str,
+    names: Sequence[Range] = (),
+    given: Sequence[int] = (),
+    keep_whole: Sequence[Range] = (),
 ) -> list[int]:
     """The offset of each sentence of `text`. Whitespace stays with the sentence before it.
 
-    No range of `keep_whole` is cut, and a stop inside one, as in the name モーニング娘。, ends no
-    sentence. Boundaries that are `given` are used in place of the punctuation.
+    No range of `names` or `keep_whole` is cut, and the stop of a name such as モーニング娘。 ends
+    no sentence. Boundaries that are `given` are used in place of the punctuation.
     """
     if not text.strip():
         return []
-    is_protected = _inside_any(keep_whole)
+    is_protected = inside_any([*names, *keep_whole])
     starts = [0]
     first, last = len(text) - len(text.lstrip()), len(text.rstrip())
-    for start in _read_punctuation(text, is_protected) if given is None else given:
+    for start in given or _read_punctuation(text, inside_any(names)):
         if first < start < last and not is_protected(start):
             if text[starts[-1] : start].isspace():
                 starts.pop()
@@ -47,13 +51,13 @@ def find_starts(
     return starts
 
 
-def _read_punctuation(text: str, is_protected: Callable[[float], bool]) -> Iterator[int]:
-    is_quoted = _inside_any(_find_quotations(text))
+def _read_punctuation(text: str, is_name: Callable[[float], bool]) -> Iterator[int]:
+    is_quoted = inside_any(_find_quotations(text))
     for ending in ENDING.finditer(text):
         if is_quoted(ending.end()):
             continue
         if "\n" in ending[0] or (
-            not is_protected(ending.end("stops") - 0.5) and _ends_sentence(text, ending)
+            not is_name(ending.end("stops") - 0.5) and _ends_sentence(text, ending)
         ):
             yield ending.end()
 
@@ -91,7 +95,7 @@ def _find_quotations(text: str) -> Iterator[Range]:
             waiting.setdefault(mark, []).append(start)
 
 
-def _inside_any(ranges: Iterable[Range]) -> Callable[[float], bool]:
+def inside_any(ranges: Iterable[Range]) -> Callable[[float], bool]:
     """A test of whether an offset lies strictly inside one of `ranges`, which may overlap."""
     ordered = sorted(ranges)
     starts = [start for start, _ in ordered]

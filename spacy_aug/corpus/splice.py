@@ -62,10 +62,19 @@ def passage_of(doc: Doc) -> Passage:
     )
 
 
+def sentence_offsets(passage: Passage) -> list[int]:
+    """The data's sentence starts, or else the punctuation's, but none inside an entity or span."""
+    names = [(entity.start, entity.end) for entity in passage.entities]
+    spans = [(span.start, span.end) for span in passage.spans]
+    return find_starts(passage.text, names, passage.sentence_starts, spans)
+
+
 def split_sentences(passage: Passage) -> list[Passage]:
-    """Cut at the data's sentence starts, or else at punctuation, but inside no entity or span."""
-    keep_whole = [(span.start, span.end) for span in (*passage.entities, *passage.spans)]
-    starts = find_starts(passage.text, keep_whole, passage.sentence_starts or None)
+    return cut(passage, sentence_offsets(passage))
+
+
+def cut(passage: Passage, starts: Sequence[int]) -> list[Passage]:
+    """A passage from each offset of `starts`, which begin with 0 and lie in no entity or span."""
     if len(starts) < 2:
         return [passage] if starts else []
     ends = [*starts[1:], len(passage.text)]
