@@ -26,19 +26,30 @@ SPELLING_ATTRS = [attrs.LEMMA, attrs.NORM, attrs.MORPH]
 SPACE_OR_WORDS = re.compile(r"\s+|.*\S", re.DOTALL)
 
 
-def make_reference(nlp: Language, record: Record) -> Doc:
-    """The record as a Doc with `nlp`'s tokens, split at the edges of entities and unknown text."""
-    where = record.origin or "A record"
+def tokenise(nlp: Language, record: Record) -> Doc:
+    """The Doc that prediction would see."""
     if len(record.text) > nlp.max_length:
         raise InputError(
-            f"{where}: a text may have {nlp.max_length:,} characters, and this one has "
-            f"{len(record.text):,}. Split it into several documents."
+            f"{record.origin or 'A record'}: a text may have {nlp.max_length:,} characters, and "
+            f"this one has {len(record.text):,}. Split it into several documents."
         )
+    return nlp.make_doc(record.text)
+
+
+def make_reference(
+    nlp: Language, record: Record, *, tokens: Doc | None = None, cuts: Iterable[int] = ()
+) -> Doc:
+    """The record as a Doc with `nlp`'s tokens, split at the edges of entities and unknown text.
+
+    `tokens` is the text already tokenised, and is left unchanged. Tokens are also split at `cuts`.
+    """
     spans = tuple(filter(None, (trim(record.text, span) for span in record.spans)))
     if spans != tuple(record.spans):
-        logger.warning("%s: whitespace was trimmed from the edges of entities.", where)
+        logger.warning("Spans trimmed of whitespace in %s", record.origin or "a record")
     edges = {edge for span in (*spans, *record.unknown) for edge in span[:2]}
-    doc = _split_tokens(nlp.make_doc(record.text), edges)
+    doc = _split_tokens(tokenise(nlp, record) if tokens is None else tokens, edges.union(cuts))
+    if doc is tokens:
+        doc = doc.copy()
     set_entities(doc, spans, record.unknown)
     if record.sentence_starts:
         set_sentence_starts(doc, record.sentence_starts)

@@ -107,8 +107,13 @@ def _check(value: Any, written: str, origin: str) -> None:
         level = [value]
         for _ in range(MAX_NESTING):
             inner = (item.values() if isinstance(item, dict) else item for item in level)
-            level = [item for items in inner if not isinstance(items, str) for item in items
-                     if isinstance(item, (dict, list))]
+            level = [
+                item
+                for items in inner
+                if not isinstance(items, str)
+                for item in items
+                if isinstance(item, (dict, list))
+            ]
         if level:
             raise _too_deep(origin)
     if ESCAPED_SURROGATE.search(written) and (
@@ -120,4 +125,6 @@ def _check(value: Any, written: str, origin: str) -> None:
 
 
 def _too_deep(origin: str) -> InputError:
-    return InputError(f"{origin}: JSON may be nested {MAX_NESTING} levels deep, and this is deeper.")
+    return InputError(
+        f"{origin}: JSON may be nested {MAX_NESTING} levels deep, and this is deeper."
+    )

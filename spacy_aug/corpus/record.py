@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 
 Range = tuple[int, int]
 
+# The label of a span that a file marks but does not name. Reading makes its text unknown.
+NO_LABEL = ""
+
 
 class Entity(NamedTuple):
     """Offsets count characters, and `end` is excluded."""

@@ -47,18 +47,25 @@ class Source:
 
     def lines(self) -> Iterator[tuple[str, str]]:
         """Each line's origin and text, without its line break or a byte-order mark."""
+        for origin, line in self.lines_or_faults():
+            if isinstance(line, InputError):
+                raise line
+            yield origin, line
+
+    def lines_or_faults(self) -> Iterator[tuple[str, str | InputError]]:
+        """The same, with the error in place of a line that is too long or wrongly encoded."""
         with self.open() as stream, self._decode(stream, newline=None) as text:
-            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARS + 1), ""), 1):
-                origin = f"{self.name}:{number}"
-                line = line.removesuffix("\n")
+            pieces = iter(partial(text.readline, MAX_LINE_CHARS + 1), "")
+            for number, piece in enumerate(pieces, 1):
+                origin, line = f"{self.name}:{number}", piece.removesuffix("\n")
                 if len(line) > MAX_LINE_CHARS:
-                    raise InputError(
-                        f"{origin}: a line may have {MAX_LINE_CHARS:,} characters, and this one "
-                        "has more. Put one document on each line."
-                    )
-                if SURROGATE.search(line):
-                    raise self._wrong_encoding(origin)
-                yield origin, line.removeprefix(BOM)
+                    rule = f"a line may have {MAX_LINE_CHARS:,} characters, and this one has more"
+                    yield origin, InputError(f"{origin}: {rule}. Put one document on each line.")
+                    next((rest for rest in pieces if rest.endswith("\n")), None)
+                elif SURROGATE.search(line):
+                    yield origin, self._wrong_encoding(origin)
+                else:
+                    yield origin, line.removeprefix(BOM)
 
     def text(self) -> str:
         """The whole text as it is, with its line breaks and byte-order mark."""

@@ -8,14 +8,18 @@ from spacy_aug.corpus.jsonl import show
 from spacy_aug.corpus.limits import MAX_LABELS
 from spacy_aug.corpus.notes import Notes
 from spacy_aug.corpus.options import ReadOptions
-from spacy_aug.corpus.record import Entity, Record, subtract_ranges, trim
+from spacy_aug.corpus.record import NO_LABEL, Entity, Record, subtract_ranges, trim
 from spacy_aug.errors import InputError
 
 
 def tidy(record: Record, options: ReadOptions, notes: Notes) -> Record:
     """The record with its spans trimmed, distinct, sorted and apart from each other."""
-    trimmed = []
+    trimmed, unknown = [], list(record.unknown)
     for span in record.spans:
+        if span.label == NO_LABEL:
+            notes.add("Spans with no label made unknown", record.origin)
+            unknown.append((span.start, span.end))
+            continue
         kept = trim(record.text, span)
         if kept is None:
             notes.add("Spans dropped because they hold only whitespace", record.origin)
@@ -24,7 +28,6 @@ def tidy(record: Record, options: ReadOptions, notes: Notes) -> Record:
         trimmed.append(kept)
     spans = sorted(set(trimmed))
     notes.add("Spans listed twice and kept once", record.origin, len(trimmed) - len(spans))
-    unknown = list(record.unknown)
     if clash := next(((a, b) for a, b in pairwise(spans) if b.start < a.end), None):
         if options.overlaps is None:
             first, second = (describe(record.text, span) for span in clash)

@@ -12,6 +12,7 @@ from spacy_aug.corpus.record import OWN_KEYS, Entity, Record
 from spacy_aug.errors import InputError
 
 WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
+CONTROL = re.compile(r"[\x00-\x1f]")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Copy:
     denied: tuple[Entity, ...] = ()
     # False where a copy with no span may just not have been labelled yet.
     finished: bool = True
+    ground_truth: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,12 @@ class Reading:
     notes: Notes = field(default_factory=Notes)
 
 
-def get_text(row: Mapping[str, Any], key: str, origin: str) -> str:
+def get_text(
+    row: Mapping[str, Any], origin: str, reading: Reading, usual: str = "text"
+) -> tuple[str, str]:
+    """The key that holds the text, and the text. Files without the user's key keep their own."""
+    wanted = reading.options.text_key
+    key = wanted if wanted and (wanted in row or "text" not in row) else usual
     if key not in row:
         raise InputError(
             f'{origin}: no "{key}" among the keys {show(list(row))}. '
@@ -46,7 +53,12 @@ def get_text(row: Mapping[str, Any], key: str, origin: str) -> str:
         )
     if not isinstance(row[key], str):
         raise InputError(f'{origin}: "{key}" must be a string, not {show(row[key])}.')
-    return row[key]
+    return key, row[key]
+
+
+def first_item(row: Mapping[str, Any], key: str) -> Any:
+    value = row.get(key)
+    return value[0] if isinstance(value, list) and value else None
 
 
 def get_list(row: Mapping[str, Any], key: str, origin: str) -> list[Any]:
@@ -78,7 +90,7 @@ def as_offset(value: Any, origin: str) -> int:
 
 
 def make_entity(start: Any, end: Any, label: Any, origin: str, kb_id: Any = None) -> Entity:
-    if not isinstance(label, str) or not label.strip():
+    if not isinstance(label, str) or not label.strip() or CONTROL.search(label.strip()):
         raise InputError(f"{origin}: a span's label must be a name, not {show(label)}.")
     kb_id = "" if kb_id is None else str(kb_id)
     return Entity(as_offset(start, origin), as_offset(end, origin), label.strip(), kb_id)

@@ -1,6 +1,6 @@
-"""This package's JSON Lines, and spaCy's: `Doc.to_json()` and (text, annotations) pairs."""
+"""This package's JSON Lines, and spaCy's: `Doc.to_json()` and `entities` triples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from spacy_aug.corpus.formats.base import (
@@ -13,7 +13,7 @@ from spacy_aug.corpus.formats.base import (
     other_keys,
     read_spans,
 )
-from spacy_aug.corpus.jsonl import Row, as_object, show
+from spacy_aug.corpus.jsonl import show
 from spacy_aug.corpus.record import Range, Record
 from spacy_aug.errors import InputError
 
@@ -25,34 +25,28 @@ def recognises(row: dict[str, Any]) -> bool:
     return isinstance(row.get("spans"), list) or "ents" in row
 
 
-def read(rows: Sequence[Row], reading: Reading) -> Iterator[Copy]:
-    text_key = reading.options.text_key
-    for origin, value in rows:
-        if isinstance(value, list) and len(value) == 2 and isinstance(value[1], dict):
-            value = {**value[1], "text": value[0]}
-        row = as_object(value, origin)
-        key = text_key if text_key in row else "text"
-        text = get_text(row, key, origin)
-        if "ents" in row and isinstance(row.get("spans"), dict):
-            row = {**row, "spans": None}
-            reading.notes.add("Documents whose span groups were not read", origin)
-        given = [name for name in SPAN_KEYS if row.get(name) is not None]
-        if not given and not row.get("cats"):
-            reading.notes.add('Lines skipped as unlabelled, having no "spans"', origin)
-            continue
-        items = next(filter(None, (get_list(row, name, origin) for name in given)), [])
-        spans, quotes = read_spans(items, origin)
-        unknown = [_read_range(item, origin) for item in get_list(row, "unknown", origin)]
-        record = Record(
-            text=text,
-            spans=spans,
-            unknown=tuple(unknown) if given else ((0, len(text)),),
-            id=get_id(row),
-            meta=other_keys(row, (key, *SPAN_KEYS, "tokens", "sents"), origin),
-            origin=origin,
-            sentence_starts=_read_sentence_starts(row, origin),
-        )
-        yield Copy(record, quotes)
+def read(row: dict[str, Any], origin: str, reading: Reading) -> Iterator[Copy]:
+    key, text = get_text(row, origin, reading)
+    if "ents" in row and isinstance(row.get("spans"), dict):
+        reading.notes.add("Documents whose span groups were not read", origin, bool(row["spans"]))
+        row = {**row, "spans": None}
+    given = [name for name in SPAN_KEYS if row.get(name) is not None]
+    if not given and not row.get("cats"):
+        reading.notes.add('Lines skipped as unlabelled, having no "spans"', origin)
+        return
+    source = next((name for name in given if row[name] != []), "spans")
+    spans, quotes = read_spans(get_list(row, source, origin), origin)
+    unknown = [_read_range(item, origin) for item in get_list(row, "unknown", origin)]
+    record = Record(
+        text=text,
+        spans=spans,
+        unknown=tuple(unknown) if given else ((0, len(text)),),
+        id=get_id(row),
+        meta=other_keys(row, (key, *SPAN_KEYS, "tokens", "sents"), origin),
+        origin=origin,
+        sentence_starts=_read_sentence_starts(row, origin),
+    )
+    yield Copy(record, quotes)
 
 
 def _read_range(item: Any, origin: str) -> Range:
