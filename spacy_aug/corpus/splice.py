@@ -143,7 +143,10 @@ def splice(nlp: Language, passages: Sequence[Passage]) -> Doc:
         origin="A spliced document",
     )
     spans = [span for passage in moved for span in passage.spans]
-    doc = make_reference(nlp, record)
+    tokens = nlp.tokenizer(record.text)
+    cuts = [edge for span in spans for edge in (span.start, span.end)]
+    doc = make_reference(nlp, record, tokens=tokens, cuts=cuts)
+    _TOKENS[doc] = tokens
     if groups := dict.fromkeys(group for passage in moved for group in passage.groups):
         _set_span_groups(doc, groups, spans)
     return doc
