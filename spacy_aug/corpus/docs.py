@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +47,8 @@ def make_reference(
     spans = tuple(filter(None, (trim(record.text, span) for span in record.spans)))
     if spans != tuple(record.spans):
         logger.warning("Spans trimmed of whitespace in %s", record.origin or "a record")
-    edges = {edge for span in (*spans, *record.unknown) for edge in span[:2]}
+    ranges = [*((span.start, span.end) for span in spans), *record.unknown]
+    edges = {edge for pair in ranges for edge in pair}
     doc = _split_tokens(tokenise(nlp, record) if tokens is None else tokens, edges.union(cuts))
     if doc is tokens:
         doc = doc.copy()
@@ -110,7 +112,7 @@ def set_entities(doc: Doc, spans: Iterable[Entity], unknown: Iterable[Range]) ->
         first, last = starts.searchsorted(span[:2])
         values[first:last] = np.array([INSIDE, add(span.label), add(span.kb_id)], dtype=np.uint64)
         values[first, 0] = BEGIN
-    doc.from_array(ENTITY_ATTRS, values)
+    _set_columns(doc, ENTITY_ATTRS, values)
 
 
 def set_sentence_starts(doc: Doc, offsets: Sequence[int]) -> None:
@@ -120,7 +122,12 @@ def set_sentence_starts(doc: Doc, offsets: Sequence[int]) -> None:
     flags = np.full(len(doc) + 1, -1)
     flags[token_offsets(doc)[0].searchsorted([0, *offsets])] = 1
     flags = np.where(doc.to_array(attrs.ENT_IOB) == INSIDE, -1, flags[:-1])
-    doc.from_array([attrs.SENT_START], flags.astype(np.uint64))
+    _set_columns(doc, [attrs.SENT_START], flags.astype(np.uint64))
+
+
+def _set_columns(doc: Doc, columns: list[Any], values: Any) -> Doc:
+    # spaCy's stubs accept only thinc's signed arrays, though it wants uint64.
+    return doc.from_array(columns, values)
 
 
 def _split_tokens(doc: Doc, edges: set[int]) -> Doc:
@@ -147,7 +154,7 @@ def _split_tokens(doc: Doc, edges: set[int]) -> Doc:
         done = i + 1
     table = np.concatenate([*blocks, table[done:]])
     split = Doc(doc.vocab, words=table[:, 0].tolist(), spaces=table[:, 1].astype(bool).tolist())
-    return split.from_array([*INHERITED_ATTRS, *SPELLING_ATTRS], table[:, 2:])
+    return _set_columns(split, [*INHERITED_ATTRS, *SPELLING_ATTRS], table[:, 2:])
 
 
 def _split_word(word: str, cuts: list[int]) -> list[str]:

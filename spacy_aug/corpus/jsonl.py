@@ -57,8 +57,8 @@ def whole_rows(source: Source) -> list[Row]:
     with _explained(source.name, whole=True):
         try:
             return list(_scan_items(text, source.name))
-        except (json.JSONDecodeError, StopIteration):
-            # Not a well-formed list: the library gives the object, or the best account of the fault.
+        except json.JSONDecodeError:
+            # Not a well-formed list: the library gives the object, or names the fault.
             value = json.loads(text)
     _check(value, text, source.name)
     return [(f"{source.name}:1", value)]
@@ -120,7 +120,7 @@ def _check(value: Any, written: str, origin: str) -> None:
         half := SURROGATE.search(json.dumps(value, ensure_ascii=False))
     ):
         raise InputError(
-            f"{origin}: {half[0]!a} is half of a surrogate pair, not a character. Mend or remove it."
+            f"{origin}: {half[0]!a} is half of a surrogate pair, not a character. Mend it."
         )
 
 

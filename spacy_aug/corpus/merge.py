@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from spacy_aug.corpus.formats.base import Copy, Reading
-from spacy_aug.corpus.record import Entity, Record, subtract_ranges, trim
+from spacy_aug.corpus.record import Entity, Range, Record, subtract_ranges, trim
 from spacy_aug.corpus.validate import tidy
 from spacy_aug.errors import InputError
 
@@ -35,10 +35,8 @@ def _check_annotator(tasks: list[list[Copy]], wanted: str | None) -> None:
         return
     names = sorted({copy.annotator for task in tasks for copy in task} - {""})
     if wanted not in names:
-        raise InputError(
-            f"--annotator must be one of the data's annotators ({', '.join(names) or 'none named'}),"
-            f" not {wanted!r}."
-        )
+        choices = ", ".join(names) or "none is named"
+        raise InputError(f"--annotator must be one of the data's ({choices}), not {wanted!r}.")
 
 
 def _choose(task: list[Copy], reading: Reading) -> list[Copy]:
@@ -76,7 +74,7 @@ def _combine(copies: list[Copy], reading: Reading) -> Record:
     whole = [(0, len(first.text))]
     proposed = {span for copy in copies for span in copy.record.spans}
     disputed: set[Entity] = set()
-    known = []
+    known: list[Range] = []
     for copy in copies:
         ranges = subtract_ranges(whole, copy.record.unknown)
         mask = bytearray(len(first.text))

@@ -47,13 +47,13 @@ def store_sentences(
     records = [record_of(doc) for doc in unparsed]
     found = _parse([record.text for record in records], splitter, on_done)
     for doc, record, offsets in zip(unparsed, records, found, strict=True):
-        keep_whole = [(span.start, span.end) for span in record.spans]
-        set_sentence_starts(doc, find_starts(record.text, keep_whole, offsets))
+        names = [(span.start, span.end) for span in record.spans]
+        set_sentence_starts(doc, find_starts(record.text, names, offsets))
 
 
 def _parse(texts: list[str], splitter: Language, on_done: Callable[[], object]) -> list[list[int]]:
     """A window's last sentence may be cut short, so the next window starts with that sentence."""
-    found: list[list[int]] = [[] for _ in texts]
+    found: list[list[int]] = [[0] for _ in texts]
     pending = [(i, 0) for i in range(len(texts))]
     while pending:
         current, pending = pending, []

@@ -1,6 +1,8 @@
 """DATA -> validated Records or Docs. Only a DocBin or a call for Docs imports spaCy."""
 
+import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,11 +10,10 @@ from spacy_aug.corpus.formats import brat, docbin
 from spacy_aug.corpus.formats.base import Copy, Reading
 from spacy_aug.corpus.formats.recognise import read_text_file
 from spacy_aug.corpus.merge import merge_copies
-from spacy_aug.corpus.offsets import settle_offsets
 from spacy_aug.corpus.options import DEFAULT_OPTIONS, ReadOptions
 from spacy_aug.corpus.record import Record
 from spacy_aug.corpus.sources import Source, file_source, find_sources, is_zip
-from spacy_aug.corpus.validate import check_label_count
+from spacy_aug.corpus.validate import check_labels
 from spacy_aug.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,6 +43,19 @@ def read_docs(path: Path, nlp: "Language", options: ReadOptions = DEFAULT_OPTION
     ]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes many objects and no cycles, and the collector's passes grow with the corpus."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def read_corpus(path: Path, options: ReadOptions, vocab: "Vocab | None" = None) -> list[Document]:
     """Read and validate, log every change, and refuse an empty corpus. DocBins come first."""
     path, reading = Path(path), Reading(options)
@@ -49,12 +63,13 @@ def read_corpus(path: Path, options: ReadOptions, vocab: "Vocab | None" = None) 
     copies: list[Copy] = []
     alone = not path.is_dir() and not is_zip(file_source(path, options.encoding))
     for sources in find_sources(path, options.encoding):
-        if alone and path.suffix in brat.SUFFIXES:
-            partners = (path.with_suffix(suffix) for suffix in brat.SUFFIXES)
-            sources = [file_source(file, options.encoding) for file in partners if file.is_file()]
+        if alone and path.suffix.lower() in brat.SUFFIXES:
+            partners = (file for file in path.parent.iterdir() if file.stem == path.stem)
+            pair = [file for file in partners if file.suffix.lower() in brat.SUFFIXES]
+            sources = [file_source(file, options.encoding) for file in pair]
         for source, text in _pair_brat_files(sources, options.format):
             if text:
-                copies += settle_offsets([brat.read(source, text, reading)], brat.UNITS, reading)
+                copies.append(brat.read(source, text, reading))
             elif _is_docbin(source, options.format, alone=alone):
                 documents += (Document(*pair) for pair in docbin.read(source, vocab, reading))
             elif options.format not in ("brat", "docbin"):
@@ -68,7 +83,7 @@ def read_corpus(path: Path, options: ReadOptions, vocab: "Vocab | None" = None) 
     if not documents:
         reasons = "".join(f"\n  {line}" for line in reading.notes.lines())
         raise InputError(f"{path}: the corpus is empty: it has no labelled documents.{reasons}")
-    check_label_count(record for record, _ in documents)
+    check_labels((record for record, _ in documents), reading.notes)
     reading.notes.log()
     return documents
 

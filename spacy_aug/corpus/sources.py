@@ -29,7 +29,9 @@ class Source:
 
     @property
     def path(self) -> PurePosixPath:
-        return PurePosixPath(self.name)
+        """The name, with its suffix in lower case."""
+        path = PurePosixPath(self.name)
+        return path.with_suffix(path.suffix.lower())
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -101,14 +103,14 @@ def file_source(path: Path, encoding: str) -> Source:
         raise InputError(f"{path}: no such file or folder.")
     if not path.is_file():
         raise InputError(f"{path}: this is not a regular file.")
-    return Source(path.as_posix(), path.stat().st_size, partial(path.open, "rb"), encoding)
+    return Source(path.as_posix(), path.stat().st_size, lambda: path.open("rb"), encoding)
 
 
 def find_sources(path: Path, encoding: str) -> Iterator[list[Source]]:
     """The files at `path` in name order, hidden ones aside. Each ZIP file is a list of its own."""
     paths = [path]
     if path.is_dir():
-        found = (file for file in sorted(path.rglob("*")) if not file.is_dir())
+        found = (file for file in sorted(path.rglob("*")) if file.is_symlink() or not file.is_dir())
         paths = [file for file in found if not _is_hidden(file.relative_to(path).parts)]
     sources = [file_source(file, encoding) for file in paths]
     yield [source for source in sources if not is_zip(source)]

@@ -1,5 +1,6 @@
 """The rules that every record meets, whatever file it came from."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -48,10 +49,16 @@ def describe(text: str, span: Entity) -> str:
     return f"{span.label} {span.start}-{span.end} {show(text[span.start : span.end])}"
 
 
-def check_label_count(records: Iterable[Record]) -> None:
+def check_labels(records: Iterable[Record], notes: Notes) -> None:
+    """Refuse too many labels, and report those that look like one label typed in two ways."""
     labels: set[str] = set()
+    spellings: dict[str, str] = {}
     for record in records:
-        labels.update(span.label for span in record.spans)
+        for label in sorted({span.label for span in record.spans} - labels):
+            labels.add(label)
+            plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+            if (first := spellings.setdefault(plain, label)) != label:
+                notes.add(f"Labels that resemble {first} and are kept apart from it", record.origin)
         if len(labels) > MAX_LABELS:
             raise InputError(
                 f"{record.origin}: a corpus may have {MAX_LABELS:,} entity labels, and this one "

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 
 from spacy_aug.corpus.formats.base import Copy, Reading
 from spacy_aug.corpus.jsonl import show
+from spacy_aug.corpus.offsets import settle_offsets
 from spacy_aug.corpus.record import NO_LABEL, Entity, Range, Record
 from spacy_aug.corpus.sources import BOM, Source
 from spacy_aug.errors import InputError
@@ -44,21 +47,21 @@ def read(annotations: Source, document: Source, reading: Reading) -> Copy:
                 quotes[span] = quote
         else:
             spans += _resolve_gaps(span, parts, origin, reading)
+    name = annotations.path.stem
+    record = Record(text.removeprefix(BOM), tuple(spans), id=name, origin=annotations.name)
+    # brat needs an empty .ann for each text before anybody has opened it.
+    copy = Copy(record, quotes, f"brat {name}", annotations.path.parent.name, finished=False)
     if text.startswith(BOM):
         # brat counts the mark as a character, unless an editor added it after the labelling.
-        first = min(quotes, default=None)
-        counted = first is None or text[first.start + 1 : first.end + 1] != quotes[first]
-        moved = {span: _shift(span, -counted) for span in spans}
-        text, spans = text[1:], [moved[span] for span in spans]
-        quotes = {moved[span]: quote for span, quote in quotes.items()}
-    record = Record(text, tuple(spans), id=annotations.path.stem, origin=annotations.name)
-    task, annotator = f"brat {record.id}", annotations.path.parent.name
-    # brat needs an empty .ann for each text before anybody has opened it.
-    return Copy(record, quotes, task=task, annotator=annotator, finished=False)
+        with suppress(InputError):
+            counted = replace(record, spans=tuple(map(_shift, spans)))
+            moved = {_shift(span): quote for span, quote in quotes.items()}
+            return settle_offsets([replace(copy, record=counted, quotes=moved)], UNITS, reading)[0]
+    return settle_offsets([copy], UNITS, reading)[0]
 
 
-def _shift(span: Entity, by: int) -> Entity:
-    return span._replace(start=max(span.start + by, 0), end=span.end + by)
+def _shift(span: Entity) -> Entity:
+    return span._replace(start=max(span.start - 1, 0), end=span.end - 1)
 
 
 def _is_continuous(parts: list[Range], text: str) -> bool:

@@ -12,6 +12,7 @@ from spacy_aug.corpus.formats.conll_columns import (
     find_layout,
     find_runs,
     has_tag,
+    is_header,
     read_tokens,
     split_line,
 )
@@ -36,13 +37,14 @@ class Sentence:
 def recognises(head: str) -> bool:
     lines = [line for line in head.splitlines() if line.strip()]
     rows = [split_line("", line) for line in lines if not line.startswith("#")]
-    marked = any(SETTING.fullmatch(line) for line in lines)
-    return marked or 2 * sum(map(has_tag, rows)) > len(rows)
+    marked = any(line.startswith(("# newdoc", "# text =")) for line in lines)
+    # Not every row has a known tag: IO labels may be bare, and the last row may be cut short.
+    return marked or 10 * sum(map(has_tag, rows)) > len(rows)
 
 
 def read(source: Source, reading: Reading) -> Iterator[Copy]:
     """Without `# newdoc` or `-DOCSTART-` lines, each sentence is a document."""
-    sentences = [sentence for sentence in _read_sentences(source) if sentence.lines]
+    sentences = [sentence for sentence in _read_sentences(source, reading) if sentence.lines]
     if not sentences:
         return
     lines = [line for sentence in sentences for line in sentence.lines]
@@ -60,22 +62,24 @@ def word_gap(text: str) -> str:
     return "" if weight and weight >= len(LATIN.findall(text)) else " "
 
 
-def _read_sentences(source: Source) -> list[Sentence]:
+def _read_sentences(source: Source, reading: Reading) -> list[Sentence]:
     sentences, width = [Sentence()], None
     for origin, text in source.lines():
         current = sentences[-1]
         line = split_line(origin, text) if text.strip() else None
-        setting = SETTING.fullmatch(text.strip())
         if line and line.cells[0] == "-DOCSTART-" and "text" not in current.settings:
-            setting = SETTING.fullmatch("# newdoc")
-        if line is None or setting:
+            line, text = None, "# newdoc"
+        if line and (not text.startswith("#") or _is_token(line, width)):
+            if width is None and is_header(line):
+                reading.notes.add("Header lines skipped", origin)
+            else:
+                current.lines.append(line)
+            width = len(line.cells)
+        elif (setting := SETTING.fullmatch(text.strip())) or line is None:
             if current.lines:
                 sentences.append(current := Sentence())
             if setting:
                 current.settings[setting[1].removesuffix(" id")] = (setting[2] or "").strip()
-        elif not text.startswith("#") or _is_token(line, width):
-            current.lines.append(line)
-            width = len(line.cells)
     return sentences
 
 

@@ -13,6 +13,7 @@ BARE_LABEL = re.compile(r"(?![BI]$|[BIESLU]_|[bi]-|o$|.*[-_][BI]$)[^\W\d_].*")
 UNKNOWN_TAG = "-"
 UNKNOWN_TAGS = (UNKNOWN_TAG, "_")
 INDEX = re.compile(r"[0-9]+([-.][0-9]+)?")
+TAG_HEADINGS = {"tag", "tags", "label", "labels", "ner", "ner_tags", "タグ", "ラベル"}
 CHUNK_LABELS = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 
 
@@ -48,17 +49,24 @@ def has_tag(line: Line) -> bool:
     return any(TAG.fullmatch(cell) for cell in line.cells[1:])
 
 
+def is_header(line: Line) -> bool:
+    """The column names that a spreadsheet puts on the first line."""
+    return not has_tag(line) and any(cell.lower() in TAG_HEADINGS for cell in line.cells[1:])
+
+
 def find_layout(lines: Sequence[Line], tag_column: int | None, name: str) -> Layout:
     """`tag_column` counts from 1. Without it, exactly one column must look like entity tags."""
     widths = sorted(len(line.cells) for line in lines)
     width = widths[len(widths) // 2]
-    indexed = (
-        width > 2
-        and tag_column != 2
-        and lines[0].cells[0].partition("-")[0] in ("0", "1")
-        and sum(bool(INDEX.fullmatch(line.cells[0])) for line in lines) > 0.9 * len(lines)
-    )
-    word = int(indexed)
+    word = next((i for i in range(width) if any(_column(lines, i))), 0)
+    firsts = _column(lines, word)
+    if (
+        width > word + 2
+        and tag_column != word + 2
+        and firsts[0].partition("-")[0] in ("0", "1")
+        and sum(bool(INDEX.fullmatch(first)) for first in firsts) > 0.9 * len(firsts)
+    ):
+        word += 1  # That column numbers the tokens.
     if tag_column is None:
         found = _find_tag_columns(lines, range(word + 1, width))
         if len(found) != 1:
@@ -82,7 +90,7 @@ def _find_tag_columns(lines: Sequence[Line], indices: range) -> list[int]:
     tags = {index: list(filter(TAG.fullmatch, cells)) for index, cells in columns.items()}
     found = (
         [index for index in indices if 2 * len(tags[index]) > len(columns[index])]
-        or [index for index in indices if "O" in tags[index]]
+        or [index for index in indices if 10 * len(tags[index]) > len(columns[index])]
         or [index for index in indices if len(indices) == 1]
     )
     # CoNLL-2003 has a column of phrase chunks before its entities.

@@ -34,8 +34,8 @@ def write_conll(docs: Iterable[Doc], path: Path) -> None:
 
 
 def _find_sentences(doc: Doc, record: Record) -> Iterator[Span]:
-    keep_whole = [(span.start, span.end) for span in record.spans]
-    offsets = find_starts(record.text, keep_whole, record.sentence_starts or None)
+    names = [(span.start, span.end) for span in record.spans]
+    offsets = find_starts(record.text, names, record.sentence_starts)
     token_at = {start: i for i, start in enumerate(token_offsets(doc)[0].tolist())}
     starts = [token_at[offset] for offset in offsets if offset in token_at]
     return (doc[start:end] for start, end in zip(starts, [*starts[1:], len(doc)], strict=False))

@@ -30,7 +30,7 @@ def read_text_file(source: Source, reading: Reading, *, alone: bool) -> list[Cop
     """The copies in a JSON or CoNLL file. Among other files, one that is neither is skipped."""
     if is_zip(source):
         raise InputError(f"{source.name}: a ZIP file inside a ZIP file is not read. Unpack it.")
-    chosen, suffix = reading.options.format, source.path.suffix.lower()
+    chosen, suffix = reading.options.format, source.path.suffix
     head = source.head().decode(source.encoding, "replace").removeprefix(BOM).lstrip()
     if JSON_START.match(head):
         kind = "json"

@@ -34,7 +34,9 @@ def read(row: dict[str, Any], origin: str, reading: Reading) -> Iterator[Copy]:
     if not given and not row.get("cats"):
         reading.notes.add('Lines skipped as unlabelled, having no "spans"', origin)
         return
-    source = next((name for name in given if row[name] != []), "spans")
+    source, *unread = [name for name in given if row[name] != []] or ["spans"]
+    for name in unread:
+        reading.notes.add(f'Lines whose "{name}" was not read, as "{source}" was', origin)
     spans, quotes = read_spans(get_list(row, source, origin), origin)
     unknown = [_read_range(item, origin) for item in get_list(row, "unknown", origin)]
     record = Record(
