@@ -88,11 +88,13 @@ def analogies(
     from spacy_aug.augment.analogies import report
     from spacy_aug.augment.analogies.generate import Generation
     from spacy_aug.corpus.jsonl import read_json_lines
+    from spacy_aug.corpus.read import check_not_data
     from spacy_aug.corpus.write import check_suffix
     from spacy_aug.llm.batch import export_requests, read_replies
     from spacy_aug.llm.client import Client
 
     check_suffix(out)
+    check_not_data(export or out, data)
     corpus, held_out = _read_corpus(data, dev, lang, read)
     generation = Generation(corpus, lang, task, held_out)
     offline = offline or dry_run or bool(export or replies)

@@ -7,6 +7,8 @@ from spacy_aug.llm.messages import Reply, Request
 from spacy_aug.llm.settings import LLMSettings
 
 HEADERS = {"accept", "accept-encoding", "content-length", "content-type", "host", "user-agent"}
+# The SDK reads this one back from the request.
+HEADERS.add("x-stainless-raw-response")
 
 
 class Chat:

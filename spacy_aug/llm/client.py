@@ -71,9 +71,12 @@ class Client:
         keys = [request_key(request, self.settings) for request in requests]
         by_key = dict(zip(keys, requests, strict=True))
         replies = {key: reply for key in by_key if (reply := self.cache.get(key))}
-        self.usage.cached += len(replies)
         for key in by_key.keys() & self.imported.keys():
-            replies[key] = self.cache.put(key, self.imported.pop(key))
+            reply = self.imported.pop(key)
+            replies[key] = self.cache.put(key, reply)
+            if replies[key].text != reply.text:
+                logger.warning("Request %s already has another reply in the cache. It stays.", key)
+        self.usage.cached += len(replies)
         missing = {key: request for key, request in by_key.items() if key not in replies}
         if self._offline:
             self.missing |= missing

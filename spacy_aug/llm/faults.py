@@ -50,12 +50,10 @@ class Fault(Exception):
 
     @classmethod
     def from_sdk(cls, error: Exception) -> "Fault":
-        """The errors of both SDKs carry `body`, and `response` if there was one."""
-        response = getattr(error, "response", None)
-        if response is None:
-            return cls(None, str(error))
-        body = getattr(error, "body", None)
-        return cls(response.status_code, body, response.headers.get("retry-after"))
+        """The errors of both SDKs have these attributes, as far as the request got."""
+        headers = getattr(getattr(error, "response", None), "headers", {})
+        body = getattr(error, "body", None) or str(error)
+        return cls(getattr(error, "status_code", None), body, headers.get("retry-after"))
 
     @property
     def skip(self) -> Outcome | None:

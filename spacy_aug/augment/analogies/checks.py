@@ -15,6 +15,7 @@ from spacy_aug.corpus.record import Entity, Record
 
 MALFORMED = "malformed reply"
 LENGTH_FACTOR = 3
+NEAR_COPY = 0.8
 JAPANESE = ("CJK", "HIRAGANA", "KATAKANA")
 SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -41,7 +42,7 @@ class Checker:
         key = fingerprint(candidate.text)
         if any(span.label not in self._prompter.labels for span in candidate.spans):
             raise Rejected("unknown label")
-        if key == fingerprint(source.text):
+        if self._is_copy(candidate, source):
             raise Rejected("copy of the source")
         if key in self._dev:
             raise Rejected("copy of a dev document")
@@ -75,6 +76,15 @@ class Checker:
         if separator and text.count(separator) != 1:
             raise Rejected(MALFORMED)
         return Record(text, tuple(spans))
+
+    def _is_copy(self, candidate: Record, source: Record) -> bool:
+        """A paraphrase may stay close. An analogy with no new name needs new words."""
+        ours, theirs = fingerprint(candidate.text), fingerprint(source.text)
+        if ours == theirs:
+            return True
+        if self._prompter.task.mode == "paraphrase" or _names(candidate) - _names(source):
+            return False
+        return _share(_count_trigrams(ours), _count_trigrams(theirs)) > NEAR_COPY
 
     def _same_language(self, text: str, source: str) -> bool:
         """Judged against the source, by script, and within a script by function words."""
@@ -110,6 +120,14 @@ def _count_scripts(text: str) -> Counter[str]:
 def _script(character: str) -> str:
     name = unicodedata.name(character, "") if character.isalpha() else ""
     return re.split("[ -]", name)[0]
+
+
+def _names(record: Record) -> set[str]:
+    return {fingerprint(record.text[span.start : span.end]) for span in record.spans}
+
+
+def _count_trigrams(text: str) -> Counter[str]:
+    return Counter(text[i : i + 3] for i in range(len(text) - 2))
 
 
 def _count_words(text: str) -> Counter[str]:

@@ -43,8 +43,10 @@ class Generation:
                 self.skipped["empty"] += 1
             elif record.unknown and self._prompter.labels:
                 self.skipped["partly labelled"] += 1
-            elif sources.setdefault(record.text, record) is not record:
+            elif record.text in sources:
                 self.skipped["repeated text"] += 1
+            else:
+                sources[record.text] = record
         if not sources:
             raise InputError(f"No document can be a source: {_list(self.skipped)}.")
         plans = plan_domains(list(sources.values()), task)
@@ -107,7 +109,7 @@ class Generation:
             f"for {len(self.families)} documents",
             f"Dropped: {_list(self.dropped)}",
             f"Documents skipped: {_list(self.skipped)}",
-            f"Requests: {usage.sent} sent, {usage.cached} from the cache",
+            f"Requests: {usage.sent} sent, {usage.cached} cached or imported",
             f"Tokens used: {usage.input_tokens} in, {usage.output_tokens} out",
         ]
 

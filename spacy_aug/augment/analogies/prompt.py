@@ -1,6 +1,7 @@
 """A source as a request, and a reply's text as candidates. No model is called here."""
 
 import json
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from spacy_aug.augment.analogies.task import Task
 from spacy_aug.corpus.record import Entity, Record
 from spacy_aug.errors import InputError
 from spacy_aug.llm.messages import Request
+
+logger = logging.getLogger(__name__)
 
 PROMPTS = Path(__file__).parent / "prompts"
 
@@ -31,6 +34,8 @@ class Prompter:
             raise InputError(
                 "No document has an entity or a category, so there is nothing to keep."
             )
+        for name in sorted(task.descriptions.keys() - set(known)):
+            logger.warning("The label %r has a description, but no document has it.", name)
         self._path = Path(task.prompt or PROMPTS / ("ja.jinja" if lang == "ja" else "en.jinja"))
         self._instructions: dict[tuple[int, bool], str] = {}
 
@@ -42,7 +47,7 @@ class Prompter:
         written: Sequence[Record] = (),
         reasons: Sequence[str] = (),
     ) -> Request:
-        """Ask for one rewrite per domain. A later attempt says what was kept, and what was wrong."""
+        """Ask for one rewrite per domain. A later attempt says what was kept and what was not."""
         example: dict[str, Any] = self._write_fields(source)
         if self.categories:
             example["categories"] = categories(source)
@@ -55,10 +60,11 @@ class Prompter:
         if variant not in self._instructions:
             self._instructions[variant] = self._render(*variant)
         item = _object({name: {"type": "string"} for name in ("domain", *self.fields)})
+        size = {"minItems": len(domains), "maxItems": len(domains)}
         return Request(
             system=self._instructions[variant],
             prompt=json.dumps(example, ensure_ascii=False),
-            schema=_object({"examples": {"type": "array", "items": item}}),
+            schema=_object({"examples": {"type": "array", "items": item, **size}}),
             seed=self.task.seed + attempt,
         )
 
@@ -100,7 +106,7 @@ class Prompter:
 
 
 def read_items(reply: str) -> list[Any] | None:
-    """The list in a reply, or None. Servers that ignore the schema put prose or a fence round it."""
+    """The list in a reply, or None. A server that ignores the schema may add prose or a fence."""
     try:
         items = json.JSONDecoder(strict=False).raw_decode(reply, reply.index("{"))[0]["examples"]
     except (KeyError, RecursionError, ValueError):
