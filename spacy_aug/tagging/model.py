@@ -99,7 +99,7 @@ def tag_records(nlp: Language, records: Iterable[Record]) -> Iterator[list[Predi
 
 def _tokenize(nlp: Language, text: str) -> Doc | str:
     if len(text) > nlp.max_length:
-        return f"the limit is {nlp.max_length:,} characters, and this text has {len(text):,}. Split it."
+        return f"a text may have {nlp.max_length:,} characters, and this one has {len(text):,}."
     try:
         return nlp.make_doc(text)
     except Exception as error:  # Each tokenizer has its own limits, and its own error for them.

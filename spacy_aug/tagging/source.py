@@ -1,14 +1,12 @@
 """Unlabelled input, a document on each line. A bad line does not stop the reading."""
 
 import codecs
-import io
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from spacy_aug.corpus.jsonl import as_object, parse_line
-from spacy_aug.corpus.limits import MAX_LINE_CHARS
-from spacy_aug.corpus.sources import BOM, SURROGATE, Source
+from spacy_aug.corpus.sources import Source
 from spacy_aug.errors import InputError
 from spacy_aug.tagging.shapes import Row
 
@@ -30,8 +28,11 @@ def read_lines(source: Source, format: InputFormat | None = None) -> Iterator[Li
     """Each line that is not blank, or what is wrong with it."""
     if format is None and source.path.suffix.lower() in JSON_SUFFIXES:
         format = "jsonl"
-    for origin, line in _lines_or_faults(source):
+    is_utf16 = source.head().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for origin, line in source.lines_or_faults():
         if isinstance(line, InputError):
+            if is_utf16 and origin.endswith(":1"):
+                raise line  # Read in the wrong encoding, its later lines can pass for text.
             yield line
         elif line.strip():
             format = format or ("jsonl" if JSON_START.match(line) else "text")
@@ -53,26 +54,3 @@ def _parse(line: str, origin: str) -> Row:
     if not isinstance(row.get("text"), str):
         raise InputError(f'{origin}: this line has no string under the key "text".')
     return row
-
-
-def _lines_or_faults(source: Source) -> Iterator[tuple[str, str | InputError]]:
-    with (
-        source.open() as stream,
-        io.TextIOWrapper(stream, source.encoding, "surrogateescape") as text,
-    ):
-        pieces = iter(lambda: text.readline(MAX_LINE_CHARS + 1), "")
-        for number, piece in enumerate(pieces, 1):
-            origin, line = f"{source.name}:{number}", piece.removesuffix("\n")
-            if len(line) > MAX_LINE_CHARS:
-                any(rest.endswith("\n") for rest in pieces)
-                yield (
-                    origin,
-                    InputError(f"{origin}: a line may have {MAX_LINE_CHARS:,} characters."),
-                )
-            elif SURROGATE.search(line):
-                fault = source._wrong_encoding(origin)
-                if number == 1 and source.head().startswith((codecs.BOM_LE, codecs.BOM_BE)):
-                    raise fault  # Later lines of UTF-16 can pass for UTF-8.
-                yield origin, fault
-            else:
-                yield origin, line.removeprefix(BOM)
