@@ -100,7 +100,7 @@ def read_names(path: str | Path) -> dict[str, list[Name]]:
     """A JSON Lines file of `{"label", "pattern"}`, as for spaCy's entity ruler, by label."""
     names: dict[str, dict[str, Name]] = {}
     for origin, line in read_json_lines(check_path(path, f"the names of {NAME}")):
-        label, text, kb_id = line.get("label"), line.get("pattern"), line.get("kb_id", "")
+        label, text, kb_id = (line.get(key, "") for key in ("label", "pattern", "kb_id"))
         if not (
             all(isinstance(value, str) for value in (label, text, kb_id)) and label and text.strip()
         ):

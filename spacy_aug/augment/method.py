@@ -74,7 +74,7 @@ class Augmenter:
         if plan is None or plan.nlp is not nlp or plan.reader is not reader:
             plan = self._plan = self._make_plan(nlp, reader)
         share: list[Example] = []
-        if shares := plan.shares.get(_key(example.reference)):
+        if shares := plan.shares.get(example.reference.text):
             share = shares[0]
             shares.rotate(-1)
         elif not plan.warned:
@@ -90,7 +90,7 @@ class Augmenter:
 
     def _make_plan(self, nlp: Language, reader: Corpus | None) -> _Plan:
         docs = read_training_set(nlp, reader, self.path, self.name)
-        keys = [_key(doc) for doc in docs]
+        keys = [doc.text for doc in docs]
         counts = Counter(keys)
         shares: list[list[Example]] = [[] for _ in docs]
         # Texts that occur once keep even the order of a pass fixed.
@@ -103,7 +103,3 @@ class Augmenter:
         for key, share in zip(keys, shares, strict=True):
             plan.shares[key].append(share)
         return plan
-
-
-def _key(doc: Doc) -> str:
-    return doc.text

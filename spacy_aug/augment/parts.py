@@ -19,7 +19,8 @@ def split_long(nlp: Language, doc: Doc, max_length: int) -> list[Doc]:
     """
     passage = passage_of(doc)
     offsets = token_offsets(doc)[0].tolist()
-    is_protected = inside_any((s.start, s.end) for s in (*passage.entities, *passage.spans))
+    names = [(entity.start, entity.end) for entity in passage.entities]
+    is_protected = inside_any([*names, *((span.start, span.end) for span in passage.spans)])
     between_tokens = [i for i, offset in enumerate(offsets) if not is_protected(offset)]
     sentences = set(sentence_offsets(passage))
     between_sentences = [i for i in between_tokens if offsets[i] in sentences]

@@ -51,7 +51,7 @@ def augment(
 
     from spacy_aug.augment import cutmix, entity_swap
     from spacy_aug.augment.preview import render_preview
-    from spacy_aug.corpus.read import read_docs
+    from spacy_aug.corpus.read import check_not_data, read_docs
     from spacy_aug.corpus.tokenizer import blank
     from spacy_aug.corpus.write import check_suffix, write_docs
 
@@ -62,6 +62,7 @@ def augment(
         raise InputError("--names is for entity swap: add --method entity_swap.")
     preview = out.with_name(f"{out.name}.html")
     check_suffix(out)
+    check_not_data(out, data)
     for path in (out, preview):
         check_output(path, force=force, inputs=[data, analogies, names])
     steps = [

@@ -73,3 +73,10 @@ def test_a_refusal_leaves_every_file_as_it_was(data, tmp_path, out, flags, messa
     with pytest.raises(InputError, match=message):
         augment(data, tmp_path / out, *flags)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_an_output_inside_a_data_folder_is_refused(data):
+    before = data.read_bytes()
+    with pytest.raises(InputError, match="folder"):
+        augment(data.parent, data, "--force")
+    assert data.read_bytes() == before
