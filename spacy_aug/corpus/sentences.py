@@ -11,12 +11,10 @@ OPENER_OF = dict(zip("」』）)】］]〉》〕”｣", "「『（(【［[〈�
 CLOSERS = re.escape("".join(OPENER_OF))
 BRACKET = re.compile(rf'[{CLOSERS}{re.escape("".join(OPENER_OF.values()))}"]|\n[^\S\n]*\n')
 
+# A straight quote that has a word after it closes nothing: it opens the next sentence.
+CLOSER = rf"""[{CLOSERS}]|["'’](?!\w)"""
 # A run of stops with the brackets that it closes, or a line break; then the space after either.
-# A straight quote that has a word after it opens the next sentence.
-ENDING = re.compile(
-    rf"""(?:(?P<stops>[。｡．！？!?.]+)(?P<closers>(?:[{CLOSERS}]|["'’](?!\w))*)|\n)"""
-    r"(?P<space>\s*)"
-)
+ENDING = re.compile(rf"(?:(?P<stops>[。｡．！？!?.]+)(?P<closers>(?:{CLOSER})*)|\n)(?P<space>\s*)")
 ABBREVIATION = re.compile(
     r"(?<![A-Za-z0-9'’])(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|Rev|Hon|Sen|Rep|Gov|Gen|Col|Lt|Sgt|Capt|St|Mt"
     r"|Jr|Sr|vs|cf|Fig|Vol|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\Z"
