@@ -20,7 +20,7 @@ ABBREVIATION = re.compile(
     r"|Jr|Sr|vs|cf|Fig|Vol|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\Z"
 )
 LATIN = re.compile(r"[0-9A-Za-z０-９Ａ-Ｚａ-ｚ]")
-# What can only go on with a Japanese sentence: after 「…。」 any particle, after ！ the quoting ones.
+# What continues a Japanese sentence: any particle after 「…。」, a quoting one after ！.
 AFTER_QUOTE = re.compile(r"[ぁ-ん、，,。（(等]")
 AFTER_EXCLAMATION = re.compile(r"[とっ、，,]")
 
