@@ -39,16 +39,17 @@ def evaluate(
         raise InputError("--train only adds a table to the page. Pass --report PAGE.html too.")
     if output and report and output.resolve() == report.resolve():
         raise InputError(f"--output and --report both name {output}. Give each its own file.")
-    for path in filter(None, (output, report)):
-        check_output(path, force=force, inputs=[data, train, *Path(model).rglob("*")])
 
     from tqdm import tqdm
 
-    from spacy_aug.corpus.read import read_records
+    from spacy_aug.corpus.read import check_not_data, read_records
     from spacy_aug.experiment.evaluation import evaluation_page
     from spacy_aug.ner.scorer import score_spans
     from spacy_aug.tagging.model import load_pipeline, tag_records
 
+    for path in filter(None, (output, report)):
+        check_not_data(path, data)
+        check_output(path, force=force, inputs=[data, train, Path(model)])
     records = read_records(data, read)
     seen = read_records(train, read) if train else None
     found = tag_records(load_pipeline(model, gpu_id), records)

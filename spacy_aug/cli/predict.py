@@ -42,7 +42,7 @@ def predict(
     A bad line is reported and left out, the rest is written, and the exit status is 1.
     """
     source = file_source(input, ReadOptions(encoding=encoding).encoding)
-    check_output(out, force=force, inputs=[input, *Path(model).rglob("*")])
+    check_output(out, force=force, inputs=[input, Path(model)])
 
     from tqdm import tqdm
 

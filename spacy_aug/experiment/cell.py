@@ -112,7 +112,7 @@ def planned_updates(job: Job) -> int:
 
 
 def fit_schedule(job: Job) -> Config:
-    """The job's config, with the learning rate's schedule spread over fixed epochs if it has them."""
+    """The job's config. If it has fixed epochs, the learning rate's schedule now spans them."""
     config = job.config.copy()
     if not config["training"]["max_steps"]:
         epochs = config["training"]["max_epochs"]

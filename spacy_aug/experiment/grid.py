@@ -144,6 +144,10 @@ def _apply(override: str, config: Config, setup: Setup) -> None:
         block = None
     if not isinstance(block, dict):
         raise InputError(f"--set {override}: the config of {setup.name} has no [{section}].")
+    # spaCy checks the arguments of a function, but would pass over a mistyped plain setting.
+    is_call = any(name == "factory" or name.startswith("@") for name in block)
+    if setting not in block and not is_call:
+        raise InputError(f"--set {override}: [{section}] has only {', '.join(block)}.")
     try:
         block[setting] = json.loads(written)
     except ValueError:

@@ -52,7 +52,7 @@ class Store:
             draft.write_text(json.dumps(stored, ensure_ascii=False) + "\n", "utf-8")
 
     def check_report(self, path: Path, *, force: bool, inputs: list[Path | None]) -> None:
-        """A file that is still as an earlier run wrote it can be made again, so it needs no force."""
+        """A file that is still as an earlier run wrote it is ours to replace, with no force."""
         ours = path.is_file() and self._receipt(path).exists()
         check_output(path, force=force or ours, inputs=inputs)
 

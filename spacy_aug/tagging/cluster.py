@@ -1,9 +1,10 @@
 """Joining a Ray cluster, and tagging on it through Ray Data. Needs the `ray` extra."""
 
 import json
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ _load_once = cache(load_pipeline)
 def connected(address: str) -> Iterator[None]:
     """Be a job of the cluster at `address`. A worker's InputError is raised as itself."""
     try:
-        ray.init(address=address, logging_level="WARNING")
+        ray.init(address=address, logging_level=logging.WARNING)
     except (ConnectionError, ValueError) as error:
         raise InputError(f"--ray {address}: cannot join this cluster. {error}") from error
     try:
@@ -67,7 +68,7 @@ def tag_on_cluster(
             for number, batch in enumerate(window)
         ]
         dataset = ray.data.from_items(jobs, override_num_blocks=len(jobs))
-        done = dataset.map(_tag_job, fn_args=(model, gpu_id), **resources).take_all()
+        done = dataset.map(partial(_tag_job, model=model, gpu_id=gpu_id), **resources).take_all()
         for batch, job in zip(window, sorted(done, key=lambda job: job["number"]), strict=True):
             for line, found in zip(batch, json.loads(job["outcomes"]), strict=True):
                 yield line, found if isinstance(found, str) else [Prediction(*s) for s in found]

@@ -122,6 +122,10 @@ def test_parallel_cells_resume_after_kill_9_with_the_same_results(finished, comm
         (["--sizes", "1e3"], "--sizes"),
         (["--steps", 1, "--epochs", 1], "not both"),
         (["--set", "trainin.dropout=0"], r"no \[trainin\]"),
+        (["--set", "training.dropuot=0"], "has only .*dropout"),
+        (["--set", "training.optimizer.L3=0"], "L3"),
+        (["--set", "components.crf_ner.schema=IOBE"], "schema"),
+        (["--set", "components.crf_ner.model.tok2vec.nam=x"], "nam"),
         (["--set", "dropout"], "KEY=VALUE"),
     ],
 )
