@@ -49,7 +49,7 @@ def line_chart(
     styles = cycle((colour, dash) for dash in DASHES for colour in COLOURS)
     return Markup(
         render(
-            "chart.svg.jinja",
+            "chart.html",
             lines=list(zip(lines.items(), styles, strict=False)),
             x_title=x_title,
             y_title=y_title,
