@@ -83,7 +83,8 @@ def padded_copies(call: Call) -> str:
 
 
 def _tail(text: str, digit: int) -> str:
-    return str(digit) * (len(re.sub("<.*?>", "", text)) // 2)
+    """Devanagari digits: no letters to change the language, and in no source."""
+    return chr(0x966 + digit) * (len(re.sub("<.*?>", "", text)) // 2)
 
 
 class Service(ThreadingHTTPServer):

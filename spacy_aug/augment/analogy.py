@@ -98,7 +98,8 @@ class Analogies:
         sources = [doc for doc in docs if self._supply.is_source(doc)]
         made_for = nlp, {doc.text for doc in sources}
         if made_for != self._made_for:
-            records = self._supply.make([record_of(d) for d in sources], _read_dev(nlp), nlp.lang)
+            records = [record_of(doc) for doc in sources]
+            records = self._supply.make(records, _read_dev(nlp), nlp.lang or "xx")
             self._docs = [make_reference(nlp, record) for record in records]
             self._made_for = made_for
         return self._docs

@@ -4,6 +4,7 @@ import hashlib
 import json
 import sqlite3
 import threading
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,10 @@ class Cache:
         [(version,)] = self._run("PRAGMA user_version")
         if version != FORMAT_VERSION:
             raise self._unusable(f"it has format {version}, not {FORMAT_VERSION}")
+        # A commit then takes a tenth of the time. The mode is stored in the file, so it does no
+        # harm if another process holds the lock just now.
+        with suppress(InputError):
+            self._run("PRAGMA journal_mode = WAL")
 
     def get(self, key: str) -> Reply | None:
         """The final reply to a request, if there is one."""

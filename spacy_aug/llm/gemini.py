@@ -1,5 +1,7 @@
 """Gemini, through the Interactions API of google-genai."""
 
+import sys
+from functools import cache
 from typing import Any
 
 from spacy_aug.llm.faults import Fault
@@ -23,6 +25,7 @@ class Gemini:
             },
         )
         self._interactions: Any = self._client.interactions
+        _reuse_validators()
 
     def __call__(self, request: Request) -> Reply:
         generation: dict[str, Any] = {
@@ -52,6 +55,31 @@ class Gemini:
                 raise
             raise Fault.from_sdk(error) from None
         return _read_interaction(interaction)
+
+
+@cache
+def _reuse_validators() -> None:
+    """The SDK builds the same three pydantic models for every request, in 30 ms under the GIL.
+
+    That would hold all threads together to 30 requests a second, so have it build each once.
+    If a release moves this private function, requests are slower and nothing else changes.
+    """
+    serializers = sys.modules.get("google.genai._gaos.utils.serializers")
+    create_model = getattr(serializers, "create_model", None)
+    if create_model is None:
+        return
+    built: dict[tuple[str, int], tuple[Any, Any]] = {}
+
+    def create_once(name: str, **fields: Any) -> Any:
+        if fields.keys() != {"body", "__config__"}:
+            return create_model(name, **fields)
+        kind = fields["body"][0]
+        if (key := (name, id(kind))) not in built:
+            # Holding the type keeps its id from being used again.
+            built[key] = kind, create_model(name, **fields)
+        return built[key][1]
+
+    vars(serializers)["create_model"] = create_once
 
 
 def _read_interaction(interaction: Any) -> Reply:

@@ -288,7 +288,7 @@ from spacy_aug.llm.settings import LLMSettings
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 client = Client(LLMSettings(provider="openai", model="local", base_url=sys.argv[1], concurrency=1))
-print([r.text for r in client.ask([Request("Rewrite.", p, {"type": "object"}) for p in "0123456789"])])
+print(client.ask([Request("Rewrite.", prompt, {"type": "object"}) for prompt in "0123456789"]))
 """
 
 
@@ -324,3 +324,12 @@ def test_two_processes_share_the_cache_and_agree(service):
     with start_asking(service) as one, start_asking(service) as two:
         assert one.communicate(timeout=90) == two.communicate(timeout=90)
     assert one.returncode == two.returncode == 0
+
+
+def test_geminis_validators_are_built_once(service):
+    """A failure here means that the SDK has moved what `_reuse_validators` wraps."""
+    from google.genai._gaos.utils import serializers
+
+    ask({"model": "local", "base_url": service.url}, "a")
+    one, two = (serializers.create_model("M", body=(int, ...), __config__={}) for _ in range(2))
+    assert one is two

@@ -36,7 +36,7 @@ def tag_name(label: str) -> str:
 
 def parse(marked: str) -> tuple[str, tuple[Entity, ...]]:
     """The inverse of `mark`. Whitespace just inside a mark stays in the text, not the entity."""
-    parts = []
+    parts: list[str] = []
     spans = []
     position = length = 0
     for match in MARKED.finditer(marked):
