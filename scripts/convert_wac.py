@@ -1,32 +1,28 @@
-"""The Wikipedia Annotated Corpus as published -> train.jsonl, dev.jsonl and test.jsonl.
+"""The Wikipedia Annotated Corpus as published -> the benchmark's three splits.
 
 Needs the `wac` extra. Left out are OPTIONAL spans, tags that name only part of a morpheme, and
 entities in an aside that lies inside another entity.
 """
 
-import json
 import logging
 import random
 import re
 import shutil
-import sys
 import tarfile
 import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-import typer
 from rhoknp import Sentence
 from tqdm import tqdm
 
-from spacy_aug.cli.options import Force
 from spacy_aug.corpus.record import Entity, Record
 from spacy_aug.errors import InputError
-from spacy_aug.output import check_output, write_whole
 
+MARKER = "id/train.id"
 TEST_SIZE = 500
 ASIDE = re.compile(r"括弧始:(\S+) 括弧終:(\S+) 括弧位置:(\d+)")
 # Resolving relations is much of rhoknp's work, and entities do not depend on them.
@@ -109,38 +105,29 @@ def open_upstream(source: Path) -> Iterator[Path]:
                 shutil.unpack_archive(source, top, "tar", filter="data")
         except (shutil.ReadError, tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
             raise InputError(f"{source}: cannot be unpacked. Download it again. {error}") from None
-        folders = (path.parent.parent for path in top.rglob("id/train.id"))
+        folders = (path.parent.parent for path in top.rglob(MARKER))
         root = next((folder for folder in folders if (folder / "knp").is_dir()), None)
         if root is None:
             raise InputError(f"{source}: no folder in it holds both knp/ and id/train.id.")
         yield root
 
 
-def main(
-    source: Annotated[Path, typer.Argument(help="An archive or a folder that has knp/ and id/.")],
-    output: Annotated[Path, typer.Argument(help="The folder to write the three files in.")],
-    force: Force = False,
-) -> None:
-    """Convert the Wikipedia Annotated Corpus to JSON Lines."""
+def is_upstream(source: Path) -> bool:
+    """Whether the folder or archive is this corpus as its makers publish it."""
+    if source.is_dir():
+        return any(source.rglob(MARKER))
+    if zipfile.is_zipfile(source):
+        with zipfile.ZipFile(source) as zipped:
+            return any(name.endswith(MARKER) for name in zipped.namelist())
+    # No other data comes as a tar archive.
+    return ".tar" in source.suffixes
+
+
+def read_splits(source: Path) -> dict[str, list[Record]]:
     # rhoknp warns of each tag that names part of a morpheme. The benchmark leaves those out.
     logging.getLogger("rhoknp").setLevel(logging.ERROR)
-    paths = {split: output / f"{split}.jsonl" for split in ("train", "dev", "test")}
-    for path in paths.values():
-        check_output(path, force=force, inputs=[source])
     with open_upstream(source) as root:
-        splits = {
+        return {
             split: [read_document(path) for path in tqdm(files, split, leave=False, disable=None)]
             for split, files in list_splits(root).items()
         }
-    for split, records in splits.items():
-        lines = (json.dumps(record.to_json(), ensure_ascii=False) + "\n" for record in records)
-        with write_whole(paths[split]) as draft:
-            draft.write_text("".join(lines), "utf-8", newline="\n")
-        typer.echo(f"Wrote {len(records):,} documents to {paths[split]}")
-
-
-if __name__ == "__main__":
-    try:
-        typer.run(main)
-    except (InputError, OSError) as error:
-        sys.exit(f"Error: {error}")

@@ -20,13 +20,28 @@ from thinc.api import Model
         },
         "scheme": "BILUO",
         "threshold": 0.0,
+        "miss_cost": 0.0,
         "scorer": {"@scorers": "spacy_aug.exact_scorer.v1"},
     },
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
 )
 def make_crf_ner(
-    nlp: Language, name: str, model: Model, scheme: str, threshold: float, scorer: Callable | None
+    nlp: Language,
+    name: str,
+    model: Model,
+    scheme: str,
+    threshold: float,
+    miss_cost: float,
+    scorer: Callable | None,
 ) -> TrainablePipe:
     from spacy_aug.ner.pipe import CrfRecognizer
 
-    return CrfRecognizer(nlp.vocab, model, name, scheme=scheme, threshold=threshold, scorer=scorer)
+    return CrfRecognizer(
+        nlp.vocab,
+        model,
+        name,
+        scheme=scheme,
+        threshold=threshold,
+        miss_cost=miss_cost,
+        scorer=scorer,
+    )

@@ -9,13 +9,14 @@ from spacy_aug.errors import InputError
 
 
 def check_output(path: Path, *, force: bool, inputs: Iterable[Path | None] = ()) -> None:
-    """Refuse an output that is or holds an input, or that exists without `force`."""
+    """Refuse an output that is, holds or lies in an input, or that exists without `force`."""
     if not path.exists():
         return
     for source in inputs:
         if source and source.exists():
             source = source.resolve()
-            if any(path.samefile(place) for place in (source, *source.parents)):
+            holds = any(path.samefile(place) for place in (source, *source.parents))
+            if holds or path.resolve().is_relative_to(source):
                 raise InputError(
                     f"{path}: writing here would replace the input {source}. Choose another output."
                 )
@@ -30,7 +31,9 @@ def write_whole(path: Path, *, folder: bool = False) -> Iterator[Path]:
     The caller creates the file, or with `folder` the folder, at the yielded path.
     """
     if path.exists() and not (path.is_dir() if folder else path.is_file()):
-        raise InputError(f"{path} is not a {'folder' if folder else 'file'}. Choose another output.")
+        raise InputError(
+            f"{path} is not a {'folder' if folder else 'file'}. Choose another output."
+        )
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:

@@ -6,6 +6,13 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+TINY = {
+    "hidden_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "intermediate_size": 64,
+    "max_position_embeddings": 128,
+}
 
 
 @pytest.fixture(scope="session")
@@ -41,13 +48,24 @@ def tiny_encoder(tmp_path_factory, pieces):
     vocab = {piece: i for i, piece in enumerate(pieces)}
     BertTokenizer(vocab=vocab, do_lower_case=False, model_max_length=128).save_pretrained(folder)
     torch.manual_seed(0)
-    config = BertConfig(
-        vocab_size=len(vocab),
-        hidden_size=32,
-        num_hidden_layers=2,
-        num_attention_heads=2,
-        intermediate_size=64,
-        max_position_embeddings=128,
+    BertModel(BertConfig(vocab_size=len(vocab), **TINY)).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_luke(tmp_path_factory, pieces):
+    """The folder of a random LUKE with a MeCab tokenizer, like the CutMIX paper's encoder."""
+    from transformers import BertJapaneseTokenizer, LukeConfig, LukeModel
+
+    folder = tmp_path_factory.mktemp("tiny-luke")
+    (folder / "vocab.txt").write_text("\n".join(pieces), "utf8")
+    BertJapaneseTokenizer(
+        str(folder / "vocab.txt"),
+        word_tokenizer_type="mecab",
+        mecab_kwargs={"mecab_dic": "unidic_lite"},
+    ).save_pretrained(folder)
+    config = LukeConfig(
+        vocab_size=len(pieces), entity_vocab_size=10, entity_emb_size=8, pad_token_id=0, **TINY
     )
-    BertModel(config).save_pretrained(folder)
+    LukeModel(config).save_pretrained(folder)
     return folder

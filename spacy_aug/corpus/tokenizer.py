@@ -1,7 +1,5 @@
-"""Sudachi for text of any length, from any number of threads."""
+"""`spacy_aug.JapaneseTokenizer.v1`, and the tokenizer that each language gets."""
 
-import re
-import threading
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -14,24 +12,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import DummyTokenizer
 from spacy.vocab import Vocab
-from sudachipy import Config, Dictionary, Morpheme
+from sudachipy import Morpheme
 
+from spacy_aug.corpus.sudachi import analyse
 from spacy_aug.errors import InputError
 
-# Sudachi takes 65,535 bytes after normalising, and one character can normalise to 33 bytes.
-# A piece ends after a line or a sentence where it can, else after a space or a comma.
-PIECE = re.compile(r".{1,1900}\Z|.{0,1899}[\n。！？]|.{0,1899}[\s、]|.{1900}", re.DOTALL)
 SPACE_TAG = "空白"
-
-# Sudachi's defaults without IgnoreYomiganaPlugin, which glues a bracketed reading to its name.
-INPUT_PLUGINS = [
-    {"class": "com.worksap.nlp.sudachi.DefaultInputTextPlugin"},
-    {
-        "class": "com.worksap.nlp.sudachi.ProlongedSoundMarkPlugin",
-        "prolongedSoundMarks": ["ー", "-", "⁓", "〜", "〰"],
-        "replacementSymbol": "ー",
-    },
-]
 
 
 class Word(NamedTuple):
@@ -48,8 +34,6 @@ class JapaneseTokenizer(DummyTokenizer):
     def __init__(self, vocab: Vocab, split_mode: str) -> None:
         self.vocab = vocab
         self.split_mode = split_mode
-        self._dictionary = Dictionary(config=Config(inputTextPlugin=INPUT_PLUGINS))
-        self._per_thread = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.vocab, self.split_mode)
@@ -58,7 +42,7 @@ class JapaneseTokenizer(DummyTokenizer):
         words: list[Word] = []
         spaces: list[bool] = []
         position = 0
-        for start, word in self._find_words(text):
+        for start, word in _find_words(text, self.split_mode):
             if start > position:
                 _add_gap(text[position:start], words, spaces)
             words.append(word)
@@ -67,17 +51,6 @@ class JapaneseTokenizer(DummyTokenizer):
         if position < len(text):
             _add_gap(text[position:], words, spaces)
         return self._make_doc(words, spaces)
-
-    def _find_words(self, text: str) -> Iterator[tuple[int, Word]]:
-        if not hasattr(self._per_thread, "sudachi"):
-            self._per_thread.sudachi = self._dictionary.create(self.split_mode)
-        for piece in PIECE.finditer(text):
-            start = piece.start()
-            for morpheme in self._per_thread.sudachi.tokenize(piece[0]):
-                surface = morpheme.surface()
-                if core := surface.strip():
-                    yield start + surface.index(core), _describe(core, morpheme)
-                start += len(surface)
 
     def _make_doc(self, words: list[Word], spaces: list[bool]) -> Doc:
         doc = Doc(self.vocab, words=[word.text for word in words], spaces=spaces)
@@ -92,7 +65,14 @@ class JapaneseTokenizer(DummyTokenizer):
                 pos, decided = resolve_pos(word.text, word.tag, next_tag)
             rows.append((add(word.tag), pos, add(word.lemma), add(word.norm), add(word.morph)))
         columns = [TAG, POS, LEMMA, NORM, MORPH]
-        return doc.from_array(columns, np.array(rows, dtype=np.uint64)) if rows else doc
+        table: Any = np.array(rows, dtype=np.uint64)
+        return doc.from_array(columns, table) if rows else doc
+
+
+def _find_words(text: str, split_mode: str) -> Iterator[tuple[int, Word]]:
+    for start, surface, morpheme in analyse(text, split_mode):
+        if core := surface.strip():
+            yield start + surface.index(core), _describe(core, morpheme)
 
 
 def _add_gap(gap: str, words: list[Word], spaces: list[bool]) -> None:
@@ -108,7 +88,8 @@ def _describe(text: str, morpheme: Morpheme) -> Word:
     tag, inflection = _name_part_of_speech(morpheme.part_of_speech())
     reading = morpheme.reading_form().replace("=", "_").replace("|", "_")
     morph = [f"Inflection={inflection}"] if inflection else []
-    if reading:
+    # An unknown word's reading is only its spelling, and spaCy never frees a morphology.
+    if reading and not morpheme.is_oov():
         morph.append(f"Reading={reading}")
     lemma = morpheme.dictionary_form() or text
     return Word(text, tag, lemma, morpheme.normalized_form(), "|".join(morph) or "_")

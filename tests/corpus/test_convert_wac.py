@@ -2,15 +2,23 @@ import shutil
 
 import pytest
 
+from scripts import convert_wac, prepare
+from spacy_aug.corpus.read import read_records
 from spacy_aug.errors import InputError
-
-convert_wac = pytest.importorskip("scripts.convert_wac", reason="needs the wac extra")
 
 
 def test_upstream_gives_the_published_splits(shared_data, tmp_path):
-    convert_wac.main(shared_data / "wac" / "upstream.tar.xz", tmp_path)
-    for name in ("train.jsonl", "dev.jsonl", "test.jsonl"):
-        assert (tmp_path / name).read_bytes() == (shared_data / "wac" / name).read_bytes()
+    prepare.main(shared_data / "wac" / "upstream.tar.xz", tmp_path)
+    for name in prepare.SPLITS:
+        ours, published = tmp_path / f"{name}.spacy", shared_data / "wac" / f"{name}.jsonl"
+        assert read_records(ours) == read_records(published)
+
+
+def test_other_data_is_split_with_nothing_lost_or_shared(sample_path, tmp_path):
+    prepare.main(sample_path, tmp_path)
+    splits = [read_records(tmp_path / f"{name}.spacy") for name in prepare.SPLITS]
+    assert [len(split) for split in splits] == [98, 21, 21]
+    assert sorted(sum(splits, []), key=lambda record: record.id) == read_records(sample_path)
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar", None])
@@ -26,5 +34,5 @@ def test_upstream_is_found_at_any_depth(save, tmp_path, kind):
 
 def test_broken_download_is_named(save, tmp_path):
     with pytest.raises(InputError, match="wac.tar.gz: cannot be unpacked"):
-        convert_wac.main(save("<html>Not found</html>", "wac.tar.gz"), tmp_path / "out")
+        prepare.main(save("<html>Not found</html>", "wac.tar.gz"), tmp_path / "out")
     assert not (tmp_path / "out").exists()

@@ -1,0 +1,24 @@
+PYTHON ?= python3
+BIN := .venv/bin
+ENV := .venv/.installed
+
+.PHONY: demo test lint bench
+
+$(ENV): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+demo: $(ENV)
+	$(BIN)/python scripts/demo.py demo
+
+test: $(ENV)
+	$(BIN)/pytest
+
+lint: $(ENV)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: $(ENV)
+	$(BIN)/spacy project run bench --force

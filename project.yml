@@ -1,0 +1,127 @@
+title: "Japanese NER from few labels"
+description: "Trains, scores and packages a `crf_ner` pipeline. Run `spacy project assets` first, or set `data` to your own labelled files. docs/project.md has the rest."
+
+vars:
+  # Any file, folder or ZIP file that `spacy-aug convert` reads.
+  data: "assets/downloads/wac.tar.gz"
+  lang: "ja"
+  preset: "accurate"
+  name: "ner"
+  version: "0.1.0"
+  gpu_id: 0
+  # Further options for `spacy-aug train`, and for `spacy train` in all-gpu.
+  train_options: "--seed 0"
+  gpu_options: "--system.seed 0"
+  # For `spacy-aug analogies`. A local server: "--provider openai --model M --base-url URL".
+  llm_options: "--provider gemini"
+  jnli_options: "--seeds 1"
+  # The published tables.
+  wac_analogies: "corpus/wac/analogies.jsonl"
+  jobs: 2
+  paper_sizes: "373"
+  paper_ratios: "0,0.2,0.5,3"
+
+directories: ["assets/downloads", "corpus", "training", "metrics", "packages"]
+
+assets:
+  - dest: "assets/downloads/wac.tar.gz"
+    url: "https://codeload.github.com/ku-nlp/WikipediaAnnotatedCorpus/tar.gz/7d87af5ebb4ddb5aca5b6b99f00d66cfa239c570"
+    description: "Wikipedia Annotated Corpus, Kyoto University, CC BY-SA 4.0"
+  - dest: "assets/downloads/stockmark.json"
+    url: "https://github.com/stockmarkteam/ner-wikipedia-dataset/raw/5e525c2132c0e87cce890b8b92639a0cf357c1f3/ner.json"
+    description: "Japanese Wikipedia NER data, Stockmark Inc., CC BY-SA 3.0"
+    extra: true
+  - dest: "assets/downloads/en_ewt-ud-dev.iob2"
+    url: "https://github.com/UniversalNER/UNER_English-EWT/raw/8ed072de2fd24022cc62458997fe96a8fe191ea4/en_ewt-ud-dev.iob2"
+    description: "English web text, Universal NER, CC BY-SA 4.0"
+    extra: true
+  - dest: "assets/downloads/en_ewt-ud-test.iob2"
+    url: "https://github.com/UniversalNER/UNER_English-EWT/raw/8ed072de2fd24022cc62458997fe96a8fe191ea4/en_ewt-ud-test.iob2"
+    description: "Its test set"
+    extra: true
+  - dest: "assets/downloads/valid-v1.3.json"
+    url: "https://github.com/yahoojapan/JGLUE/raw/6f071c09316baae89c3d083a90985b4b1cb9968c/datasets/jnli-v1.3/valid-v1.3.json"
+    description: "JNLI from JGLUE, Yahoo Japan and Waseda University, CC BY-SA 4.0"
+    extra: true
+  - dest: "assets/downloads/test-v1.3.json"
+    url: "https://github.com/yahoojapan/JGLUE/raw/6f071c09316baae89c3d083a90985b4b1cb9968c/datasets/jnli-v1.3/test-v1.3.json"
+    description: "Its test set"
+    extra: true
+
+workflows:
+  all: [convert, train, evaluate, package]
+  all-gpu: [convert, train-gpu, evaluate, package]
+  all-analogies: [convert, analogies, train-analogies, evaluate, package]
+  jnli: [jnli-prepare, jnli-generate, jnli-table]
+
+commands:
+  - name: convert
+    help: "Convert the data, and split it into train, dev and test"
+    script:
+      - "python -m scripts.prepare '${vars.data}' corpus --lang ${vars.lang}"
+    deps: ["${vars.data}"]
+    outputs: ["corpus/train.spacy", "corpus/dev.spacy", "corpus/test.spacy"]
+
+  - name: train
+    help: "Train with CutMIX on the CPU"
+    script:
+      - "python -m spacy_aug train corpus/train.spacy --dev corpus/dev.spacy --output training --lang ${vars.lang} --preset ${vars.preset} --force ${vars.train_options}"
+    deps: ["corpus/train.spacy", "corpus/dev.spacy", "configs/${vars.preset}.cfg"]
+    outputs: ["training/model-best"]
+
+  - name: train-gpu
+    help: "Train the gpu preset through spaCy's own command"
+    script:
+      - "python -m spacy train configs/gpu.cfg --output training --gpu-id ${vars.gpu_id} --paths.train corpus/train.spacy --paths.dev corpus/dev.spacy ${vars.gpu_options}"
+    deps: ["corpus/train.spacy", "corpus/dev.spacy", "configs/gpu.cfg"]
+    outputs: ["training/model-best"]
+
+  - name: evaluate
+    help: "Score the pipeline on the test data"
+    script:
+      - "python -m spacy_aug evaluate training/model-best corpus/test.spacy --train corpus/train.spacy --output metrics/scores.json --report metrics/report.html --force"
+    deps: ["training/model-best", "corpus/test.spacy"]
+    outputs: ["metrics/scores.json", "metrics/report.html"]
+
+  - name: package
+    help: "Make an installable wheel of the pipeline"
+    script:
+      - "python -m spacy package training/model-best packages --name ${vars.name} --version ${vars.version} --build wheel --force"
+    deps: ["training/model-best"]
+    outputs_no_cache: ["packages/${vars.lang}_${vars.name}-${vars.version}/dist"]
+
+  - name: analogies
+    help: "Ask an LLM for three analogies of each training document. This can cost money"
+    script:
+      - "python -m spacy_aug analogies corpus/train.spacy corpus/analogies.jsonl --dev corpus/dev.spacy --lang ${vars.lang} -n 3 --force ${vars.llm_options}"
+    deps: ["corpus/train.spacy", "corpus/dev.spacy"]
+    outputs: ["corpus/analogies.jsonl"]
+
+  - name: train-analogies
+    help: "Train with the analogies and CutMIX"
+    script:
+      - "python -m spacy_aug train corpus/train.spacy --dev corpus/dev.spacy --analogies corpus/analogies.jsonl --output training --lang ${vars.lang} --preset ${vars.preset} --force ${vars.train_options}"
+    deps: ["corpus/train.spacy", "corpus/dev.spacy", "corpus/analogies.jsonl", "configs/${vars.preset}.cfg"]
+    outputs: ["training/model-best"]
+
+  - name: jnli-prepare
+    help: "Draw 1,000 training pairs from JNLI's valid set, and keep the rest as dev"
+    script:
+      - "python scripts/jnli.py prepare assets/downloads/valid-v1.3.json assets/downloads/test-v1.3.json corpus/jnli"
+    deps: ["assets/downloads/valid-v1.3.json", "assets/downloads/test-v1.3.json"]
+    outputs: ["corpus/jnli/train.jsonl", "corpus/jnli/dev.jsonl", "corpus/jnli/test.jsonl"]
+
+  - name: jnli-generate
+    help: "Ask an LLM for six analogies and six paraphrases of each pair. This can cost money"
+    script:
+      - "python -m spacy_aug analogies corpus/jnli/train.jsonl corpus/jnli/analogies.jsonl -n 6 --pair-separator '||' --dev corpus/jnli/dev.jsonl --force ${vars.llm_options}"
+      - "python -m spacy_aug analogies corpus/jnli/train.jsonl corpus/jnli/paraphrases.jsonl -n 6 --mode paraphrase --pair-separator '||' --dev corpus/jnli/dev.jsonl --force ${vars.llm_options}"
+    deps: ["corpus/jnli/train.jsonl", "corpus/jnli/dev.jsonl"]
+    outputs: ["corpus/jnli/analogies.jsonl", "corpus/jnli/paraphrases.jsonl"]
+
+  - name: jnli-table
+    help: "The analogy paper's table: no augmentation, paraphrases and analogies, for n = 1 to 6"
+    script:
+      - "python scripts/jnli.py table corpus/jnli metrics/jnli --analogies corpus/jnli/analogies.jsonl --paraphrases corpus/jnli/paraphrases.jsonl ${vars.jnli_options}"
+    deps: ["corpus/jnli/analogies.jsonl", "corpus/jnli/paraphrases.jsonl", "scripts/jnli.cfg"]
+    outputs: ["metrics/jnli/table.md"]
