@@ -31,16 +31,17 @@ def compare(batch: int, length: int, tags: int) -> str:
     peer = CRF(tags, batch_first=True)
     padded = torch.randn(batch, length, tags, requires_grad=True)
     gold = torch.randint(tags, (batch, length))
+    mask = torch.ones(batch, length, dtype=torch.bool)
     emissions, lengths = padded.detach().flatten(0, 1).numpy(), [length] * batch
     transitions = torch.randn(tags + 1, tags + 1).numpy()
     allowed = np.eye(tags, dtype=bool)[gold.flatten().numpy()]
     loss = (
-        milliseconds(lambda: peer(padded, gold).backward()),
+        milliseconds(lambda: peer(padded, gold, mask).backward()),
         milliseconds(lambda: crf.loss_and_gradients(emissions, transitions, lengths, allowed)),
     )
     with torch.no_grad():
         viterbi = (
-            milliseconds(lambda: peer.decode(padded)),
+            milliseconds(lambda: peer.decode(padded, mask)),
             milliseconds(lambda: crf.viterbi(emissions, transitions, lengths)),
         )
     cells = (

@@ -20,7 +20,7 @@ PIPE = "crf_ner"
 PRESETS_OWN: dict[str, Any] = {}
 
 # Small corpora need many passes and large ones few: updates grow with the root of the tokens.
-UPDATES_PER_ROOT_TOKEN = 4
+UPDATES_PER_ROOT_TOKEN = 3
 TOKENS_PER_UPDATE = 150  # Three passes at the presets' batch size, the least that a corpus gets.
 FEWEST_UPDATES = 100
 WARM_UP = 0.1

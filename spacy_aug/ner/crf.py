@@ -7,13 +7,13 @@ Sequences lie end to end in `emissions` (tokens, tags), and `lengths` says where
 A score of -inf makes a tag or a transition impossible.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spacy_aug.ner.lattice import LOG_SMALLEST, Floats, Ints, best_path, scaled_pass
+from spacy_aug.ner.lattice import LOG_SMALLEST, Floats, Ints, best_paths, scaled_pass
 
 NO_PATH = np.zeros(0, dtype=np.int64)
 
@@ -49,11 +49,7 @@ def loss_and_gradients(
 
 def viterbi(emissions: Floats, transitions: Floats, lengths: Sequence[int]) -> Ints:
     """The most probable tag of each token."""
-    path = np.zeros(len(emissions), dtype=np.int64)
-    transitions = transitions.astype(np.float64)
-    for rows in _sequences(lengths):
-        best_path(emissions[rows], transitions, path[rows])
-    return path
+    return best_paths(emissions, transitions.astype(np.float64), _bounds(lengths))
 
 
 def decode(emissions: Floats, transitions: Floats, lengths: Sequence[int]) -> Decoding:
@@ -63,12 +59,8 @@ def decode(emissions: Floats, transitions: Floats, lengths: Sequence[int]) -> De
     return Decoding(path, posterior.marginals[np.arange(len(path)), path], posterior.follow)
 
 
-def _sequences(lengths: Sequence[int]) -> Iterator[slice]:
-    start = 0
-    for length in lengths:
-        if length:
-            yield slice(start, start + length)
-        start += length
+def _bounds(lengths: Sequence[int]) -> Ints:
+    return np.cumsum([0, *filter(None, lengths)])
 
 
 def _posterior(
@@ -77,20 +69,20 @@ def _posterior(
     transitions = transitions.astype(np.float64)
     legal = transitions[transitions > -np.inf]
     top = legal.max()
-    scalable = legal.min() - top > LOG_SMALLEST
-    odds = np.exp(transitions - top)
+    bounds = _bounds(lengths)
     marginals, follow = np.empty(emissions.shape), np.ones(len(path))
-    pairs, counts = np.zeros_like(odds), np.zeros_like(odds)
-    log_z = 0.0
-    for rows in _sequences(lengths):
-        scores, part = emissions[rows], -np.inf
-        if scalable:
-            part = scaled_pass(scores, odds, path[rows], marginals[rows], pairs, follow[rows])
-            part += top * (len(scores) + 1)
-        if part == -np.inf:
-            part = _log_pass(scores, transitions, path[rows], marginals[rows], counts, follow[rows])
-        log_z += part
-    return Posterior(float(log_z), marginals, counts + pairs * odds, follow)
+    counts = np.zeros_like(transitions)
+    log_z = np.full(len(bounds) - 1, -np.inf)
+    if legal.min() - top > LOG_SMALLEST:
+        odds = np.exp(transitions - top)
+        log_z = scaled_pass(emissions, odds, bounds, path, marginals, counts, follow)
+        log_z += top * (bounds[1:] - bounds[:-1] + 1)
+    for s in np.flatnonzero(log_z == -np.inf):
+        rows = slice(bounds[s], bounds[s + 1])
+        log_z[s] = _log_pass(
+            emissions[rows], transitions, path[rows], marginals[rows], counts, follow[rows]
+        )
+    return Posterior(float(log_z.sum()), marginals, counts, follow)
 
 
 def _log_pass(

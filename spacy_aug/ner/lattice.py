@@ -1,7 +1,7 @@
-"""Compiled passes over the tag lattice of one sequence. `crf.py` is their interface.
+"""Compiled passes over the tag lattice. `crf.py` is their interface, and describes the arrays.
 
-`emissions` is (tokens, tags). `transitions` is (tags + 1, tags + 1), from row to column, and its
-last row and column are the start and the end of the sequence. -inf forbids a tag or a transition.
+Sequence s has the rows `bounds[s]` to `bounds[s + 1]`. The inner loops take four rows of a matrix
+at a time and run over a padded width, which lets them compile to vector instructions.
 """
 
 import numba
@@ -15,104 +15,148 @@ Ints = NDArray[np.integer]
 SMALLEST = 1e-100
 LOG_SMALLEST = float(np.log(SMALLEST))
 
-# Everything in fastmath except the promise that there are no infinities.
-compiled = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz", "nnan"})
+# What fastmath allows, less the promise that there are no infinities.
+FASTMATH = {"reassoc", "contract", "nsz", "nnan"}
+compiled = numba.njit(cache=True, nogil=True, fastmath=FASTMATH, error_model="numpy")
+inlined = numba.njit(inline="always", fastmath=FASTMATH)
+
+
+@inlined
+def _pad(matrix: Floats, fill: float) -> Floats:
+    width = (len(matrix) + 7) // 8 * 8
+    padded = np.full((width, width), fill)
+    padded[: len(matrix), : len(matrix)] = matrix
+    return padded
+
+
+@inlined
+def _add_rows(out: Floats, weights: Floats, matrix: Floats) -> None:
+    """out += weights @ matrix, for a multiple of four weights. Zeros cost almost nothing."""
+    for block in range(len(weights) // 4):
+        i = 4 * block
+        a, b, c, d = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
+        if a + b + c + d > 0:
+            for j in range(len(out)):
+                out[j] += (
+                    a * matrix[i, j]
+                    + b * matrix[i + 1, j]
+                    + c * matrix[i + 2, j]
+                    + d * matrix[i + 3, j]
+                )
+
+
+@compiled
+def _forward(emissions: Floats, odds: Floats, alpha: Floats, weight: Floats) -> float:
+    """Fill `alpha`, each row summing to 1, and `weight`, exp(emissions) on the same scale.
+
+    Row 0 is the start. Returns the log of all the scales, or -inf if anything might underflow.
+    """
+    length, tags = emissions.shape
+    alpha[0, tags] = 1
+    log_scale = 0.0
+    for t in range(1, length + 1):
+        _add_rows(alpha[t], alpha[t - 1], odds)
+        top, total = -np.inf, 0.0
+        for j in range(tags):
+            top = max(top, emissions[t - 1, j])
+        for j in range(tags):
+            if alpha[t, j] > 0 and emissions[t - 1, j] > -np.inf:
+                gap = emissions[t - 1, j] - top
+                if gap < LOG_SMALLEST:
+                    return -np.inf
+                weight[t, j] = np.exp(gap)
+                total += alpha[t, j] * weight[t, j]
+        if total < SMALLEST:
+            return -np.inf
+        scale, faint = 1 / total, 0
+        for j in range(len(odds)):
+            weight[t, j] *= scale
+            alpha[t, j] *= weight[t, j]
+            faint += (alpha[t, j] > 0) & (alpha[t, j] < SMALLEST)
+        if faint:
+            return -np.inf
+        log_scale += top + np.log(total)
+    return log_scale
 
 
 @compiled
 def scaled_pass(
-    emissions: Floats, odds: Floats, path: Ints, marginals: Floats, pairs: Floats, follow: Floats
-) -> float:
-    """Forward-backward on probabilities, rescaled at each token (Rabiner 1989, section V.A).
+    emissions: Floats,
+    odds: Floats,
+    bounds: Ints,
+    path: Ints,
+    marginals: Floats,
+    counts: Floats,
+    follow: Floats,
+) -> Floats:
+    """Forward-backward on probabilities that are rescaled at each token.
 
-    `odds` is exp(transitions). Returns log Z and fills `marginals`. Given a `path`, fills `follow`
-    with P(path[t] | path[t-1]); given none, adds to `pairs` each transition's expected count
-    over its odds. Returns -inf, with nothing filled, where a probability might underflow.
+    `odds` is exp(transitions). Fills `marginals`, and `follow` if there is a `path`, else `counts`.
+    Returns each sequence's log Z, or -inf for one that it left out for fear of underflow.
     """
-    length, tags = emissions.shape
-    alpha = np.zeros((length, tags))
-    weight = np.zeros((length, tags))
-    log_z = 0.0
-    for t in range(length):
-        now, scores = alpha[t], emissions[t]
-        if t == 0:
-            now += odds[tags, :tags]
-        else:
-            for i in range(tags):
-                before = alpha[t - 1, i]
-                if before > 0:
-                    for j in range(tags):
-                        now[j] += before * odds[i, j]
-        top = scores.max()
+    tags = emissions.shape[1]
+    forth, back = _pad(odds, 0.0), _pad(odds.T, 0.0)
+    pairs, beta = np.zeros(forth.shape), np.zeros(len(forth))
+    log_z = np.full(len(bounds) - 1, -np.inf)
+    for s in range(len(log_z)):
+        start, length = bounds[s], bounds[s + 1] - bounds[s]
+        steps = (length + 4) // 4 * 4
+        alpha, ahead = np.zeros((steps, len(forth))), np.zeros((steps + 1, len(forth)))
+        log_scale = _forward(emissions[start : start + length], forth, alpha, ahead)
         total = 0.0
         for j in range(tags):
-            if now[j] > 0 and scores[j] > -np.inf:
-                gap = np.float64(scores[j]) - top
-                if gap < LOG_SMALLEST:
-                    return -np.inf
-                weight[t, j] = np.exp(gap)
-            now[j] *= weight[t, j]
-            total += now[j]
-        if total < SMALLEST:
-            return -np.inf
-        scale, faint = 1 / total, 0
-        for j in range(tags):
-            now[j] *= scale
-            weight[t, j] *= scale
-            faint += (now[j] > 0) & (now[j] < SMALLEST)
-        if faint:
-            return -np.inf
-        log_z += top + np.log(total)
-
-    total = (alpha[length - 1] * odds[:tags, tags]).sum()
-    if total == 0:
-        return -np.inf
-    beta = odds[:tags, tags] / total
-    if not len(path):
-        pairs[:tags, tags] += alpha[length - 1] / total
-    for t in range(length - 1, -1, -1):
-        ahead = weight[t]
-        for j in range(tags):
-            marginals[t, j] = alpha[t, j] * beta[j]
-            ahead[j] *= beta[j]
-        if t == 0:
-            break
-        for i in range(tags):
-            before, total_ahead = alpha[t - 1, i], 0.0
-            if before > 0:
-                for j in range(tags):
-                    total_ahead += odds[i, j] * ahead[j]
-                if not len(path):
-                    for j in range(tags):
-                        pairs[i, j] += before * ahead[j]
-            beta[i] = total_ahead
-        if len(path):
-            follow[t] = odds[path[t - 1], path[t]] * ahead[path[t]] / beta[path[t - 1]]
-    if not len(path):
-        pairs[tags, :tags] += weight[0]
-    return log_z + np.log(total)
+            total += alpha[length, j] * back[tags, j]
+        if log_scale == -np.inf or total == 0:
+            continue
+        log_z[s] = log_scale + np.log(total)
+        ahead[length + 1, tags] = 1 / total
+        for t in range(length, 0, -1):
+            beta[:] = 0
+            _add_rows(beta, ahead[t + 1], back)
+            row = start + t - 1
+            if len(path) and t < length:
+                before, after = path[row], path[row + 1]
+                follow[row + 1] = forth[before, after] * ahead[t + 1, after] / beta[before]
+            for j in range(tags):
+                marginals[row, j] = alpha[t, j] * beta[j]
+                ahead[t, j] *= beta[j]
+        if not len(path):
+            for i in range(tags + 1):
+                _add_rows(pairs[i], alpha[:, i], ahead[1:])
+    counts += pairs[: tags + 1, : tags + 1] * odds
+    return log_z
 
 
 @compiled
-def best_path(emissions: Floats, transitions: Floats, path: Ints) -> None:
-    """Viterbi. Finding each back-pointer afterwards lets the main loop run on vectors."""
-    length, tags = emissions.shape
-    best = np.full((length, tags), -np.inf)
-    best[0] = transitions[tags, :tags] + emissions[0]
-    for t in range(1, length):
-        now = best[t]
-        for i in range(tags):
-            before = best[t - 1, i]
+def best_paths(emissions: Floats, transitions: Floats, bounds: Ints) -> Ints:
+    """Viterbi. Finding each back-pointer afterwards keeps branches out of the main loop."""
+    tags = emissions.shape[1]
+    moves = _pad(transitions, -np.inf)
+    path = np.zeros(len(emissions), dtype=np.int64)
+    for s in range(len(bounds) - 1):
+        start, length = bounds[s], bounds[s + 1] - bounds[s]
+        best = np.full((length + 1, len(moves)), -np.inf)
+        best[0, tags] = 0
+        for t in range(length):
+            then, now = best[t], best[t + 1]
+            for block in range(tags // 4 + 1):
+                i = 4 * block
+                a, b, c, d = then[i], then[i + 1], then[i + 2], then[i + 3]
+                for j in range(len(now)):
+                    now[j] = max(
+                        max(a + moves[i, j], b + moves[i + 1, j]),
+                        max(c + moves[i + 2, j], d + moves[i + 3, j]),
+                        now[j],
+                    )
             for j in range(tags):
-                score = before + transitions[i, j]
-                now[j] = score if score > now[j] else now[j]
-        for j in range(tags):
-            now[j] += emissions[t, j]
-    after = tags
-    for t in range(length - 1, -1, -1):
-        top, choice = -np.inf, 0
-        for i in range(tags):
-            score = best[t, i] + transitions[i, after]
-            if score > top:
-                top, choice = score, i
-        path[t] = after = choice
+                now[j] += emissions[start + t, j]
+            now[tags] = -np.inf
+        after = tags
+        for t in range(length, 0, -1):
+            top, choice = -np.inf, 0
+            for i in range(tags):
+                score = best[t, i] + moves[i, after]
+                if score > top:
+                    top, choice = score, i
+            path[start + t - 1] = after = choice
+    return path
