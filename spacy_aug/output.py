@@ -39,7 +39,11 @@ def write_whole(path: Path, *, folder: bool = False) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
         draft = Path(scratch, path.name)
         yield draft
-        if path.is_dir():
-            # A rename cannot replace a folder that has content.
-            path.rename(Path(scratch, f"{path.name}.replaced"))
-        draft.replace(path)
+        earlier = Path(scratch, f"{path.name}.earlier")
+        try:
+            if path.is_dir():
+                path.rename(earlier)  # A rename cannot replace a folder that has content.
+            draft.replace(path)
+        finally:
+            if earlier.exists() and not path.exists():
+                earlier.rename(path)

@@ -1,11 +1,11 @@
 """Fixtures that every test folder shares. No test downloads a model."""
 
 import json
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
+from tests.support import ROOT
+
 TINY = {
     "hidden_size": 32,
     "num_hidden_layers": 2,

@@ -49,9 +49,12 @@ def load_encoder(name: str | Path, keep_layers: float = 1.0) -> tuple[Any, Any]:
 
 
 def save_encoder(tokenizer: Any, model: Any, folder: Path) -> None:
-    with _quietly():
-        tokenizer.save_pretrained(folder)
-        model.save_pretrained(folder)
+    try:
+        with _quietly():
+            tokenizer.save_pretrained(folder)
+            model.save_pretrained(folder)
+    except Exception as error:  # The Rust writers report a full disk by errors of their own.
+        raise OSError(f"Cannot save the encoder in {folder}: {error}") from error
 
 
 def _is_used(key: str) -> bool:

@@ -8,7 +8,7 @@ from spacy.cli.train import train as spacy_train
 
 from spacy_aug.corpus.read import read_records
 from spacy_aug.errors import InputError
-from tests.tagging.support import full_disk, kill_midway, read_rows, run, write_rows
+from tests.support import full_disk, kill_midway, read_rows, run, write_rows
 
 LABEL = '=1+1<script>"'
 

@@ -15,7 +15,7 @@ from spacy_aug.experiment.evaluation import (
 )
 from spacy_aug.experiment.mistakes import find_mistakes
 from spacy_aug.tagging.model import Prediction
-from tests.tagging.support import run, save_ruler, write_rows
+from tests.support import run, save_ruler, write_rows
 
 
 def labelled(text, *spans, **rest):

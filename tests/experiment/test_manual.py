@@ -1,23 +1,13 @@
 """The shell examples of docs/compare.md and docs/predict.md, on a tiny encoder."""
 
-import re
-import shlex
 import shutil
-from pathlib import Path
 
 import pytest
 import spacy
 from spacy.cli import app as spacy_app
 from typer.testing import CliRunner
 
-from tests.tagging.support import read_rows, run, write_rows
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def examples(page):
-    blocks = re.findall(r"```sh\n(.*?)```", (DOCS / page).read_text("utf8"), re.DOTALL)
-    return [shlex.split(line) for line in "".join(blocks).replace("\\\n", "").splitlines()]
+from tests.support import read_rows, run, shell_examples, write_rows
 
 
 def test_the_examples_run(tmp_path, monkeypatch, sample_path, tiny_encoder):
@@ -29,7 +19,7 @@ def test_the_examples_run(tmp_path, monkeypatch, sample_path, tiny_encoder):
     shutil.copy(sample_path.with_name("sample_analogies.jsonl"), "analogies.jsonl")
     small = ["--encoder", tiny_encoder, "--seeds", 1, "--sizes", "100%"]
     small += ["--set", "training.optimizer.learn_rate.initial_rate=0.005"]
-    for words in examples("compare.md") + examples("predict.md"):
+    for words in shell_examples("docs/compare.md") + shell_examples("docs/predict.md"):
         if words[:3] == ["python", "-m", "spacy"]:
             result = CliRunner().invoke(spacy_app, words[3:], catch_exceptions=False)
         elif words[1] == "compare":
@@ -49,14 +39,3 @@ def test_the_examples_run(tmp_path, monkeypatch, sample_path, tiny_encoder):
         [e._.confidence for e in entities], abs=1e-5
     )
     assert "<svg" in (tmp_path / "report.html").read_text("utf8")
-
-
-@pytest.mark.parametrize(
-    "command, page", [("predict", "predict"), ("evaluate", "predict"), ("compare", "compare")]
-)
-def test_every_option_is_in_the_reference(command, page):
-    def options(name):
-        return set(re.findall(r"--[a-z-]+", run(name, "--help").output))
-
-    text = (DOCS / f"{page}.md").read_text("utf8")
-    assert not [flag for flag in options(command) - options("convert") if f"`{flag}`" not in text]

@@ -102,3 +102,17 @@ def test_a_pipeline_stored_in_format_1_gives_its_stored_results(tmp_path):
         assert found == [
             [*ent, pytest.approx(confidence, abs=1e-3)] for *ent, confidence in expected
         ]
+
+
+def test_loading_runs_no_code_from_the_pipeline(trained, tmp_path):
+    trained.to_disk(tmp_path)
+    encoder = tmp_path / "crf_ner" / "model" / "tok2vec"
+    (encoder / "extra.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    for name, classes in {
+        "config.json": {"AutoConfig": "extra.Config", "AutoModel": "extra.Model"},
+        "tokenizer_config.json": {"AutoTokenizer": ["extra.Tokenizer", "extra.Tokenizer"]},
+    }.items():
+        settings = json.loads((encoder / name).read_text("utf8"))
+        (encoder / name).write_text(json.dumps({**settings, "auto_map": classes}))
+    assert spacy.load(tmp_path)("青葉電機が増資した。").ents
+    assert not (tmp_path / "ran").exists()

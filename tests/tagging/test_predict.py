@@ -7,7 +7,7 @@ import spacy
 
 from spacy_aug.errors import InputError
 from spacy_aug.tagging.model import BATCH_CHARACTERS, BATCH_TEXTS, batches, load_pipeline, tag_batch
-from tests.tagging.support import full_disk, kill_midway, read_rows, run, save_ruler, write_rows
+from tests.support import full_disk, kill_midway, read_rows, run, save_ruler, write_rows
 
 TOKYO = {"start": 0, "end": 2, "label": "LOC", "confidence": None}
 

@@ -13,7 +13,7 @@ import pytest
 
 from spacy_aug.errors import InputError
 from spacy_aug.experiment.store import Store
-from tests.tagging.support import read_rows, run, save_ruler, write_rows
+from tests.support import read_rows, run, save_ruler, write_rows
 
 pytestmark = pytest.mark.skipif(
     not importlib.util.find_spec("ray") or not Path("/proc/self/task").exists(),

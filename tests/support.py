@@ -1,17 +1,21 @@
-"""Helpers of the tests of predict, evaluate and compare."""
+"""Helpers for the tests of the commands and the manual."""
 
 import json
+import re
 import resource
+import shlex
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 from typer.testing import CliRunner
 
 from spacy_aug.cli.app import app
 from spacy_aug.corpus.tokenizer import blank
 
+ROOT = Path(__file__).parent.parent
 NAMES = {"東京": "LOC", "京都": "LOC", "山田": "PER", "青葉電機": "ORG"}
 
 
@@ -25,6 +29,15 @@ def save_ruler(folder, names=NAMES):
 
 def run(*args):
     return CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
+
+
+def code_blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf8"), re.DOTALL)
+
+
+def shell_examples(page):
+    lines = "".join(code_blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [shlex.split(line) for line in lines]
 
 
 def write_rows(path, rows):
