@@ -20,5 +20,8 @@ lint: $(ENV)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-bench: $(ENV)
-	$(BIN)/spacy project run bench --force
+assets/downloads/en_ewt-ud-dev.iob2: | $(ENV)
+	$(BIN)/spacy project assets --extra
+
+bench: $(ENV) assets/downloads/en_ewt-ud-dev.iob2
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/spacy project run bench

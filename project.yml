@@ -28,22 +28,27 @@ assets:
     url: "https://codeload.github.com/ku-nlp/WikipediaAnnotatedCorpus/tar.gz/7d87af5ebb4ddb5aca5b6b99f00d66cfa239c570"
     description: "Wikipedia Annotated Corpus, Kyoto University, CC BY-SA 4.0"
   - dest: "assets/downloads/stockmark.json"
+    checksum: "e9357102cfce3b3ecdb65800a81480a7"
     url: "https://github.com/stockmarkteam/ner-wikipedia-dataset/raw/5e525c2132c0e87cce890b8b92639a0cf357c1f3/ner.json"
     description: "Japanese Wikipedia NER data, Stockmark Inc., CC BY-SA 3.0"
     extra: true
   - dest: "assets/downloads/en_ewt-ud-dev.iob2"
+    checksum: "290a1429124a66283f436694e3aa5a3a"
     url: "https://github.com/UniversalNER/UNER_English-EWT/raw/8ed072de2fd24022cc62458997fe96a8fe191ea4/en_ewt-ud-dev.iob2"
     description: "English web text, Universal NER, CC BY-SA 4.0"
     extra: true
   - dest: "assets/downloads/en_ewt-ud-test.iob2"
+    checksum: "e7911e98ecfa4f9a5fc2256b11900006"
     url: "https://github.com/UniversalNER/UNER_English-EWT/raw/8ed072de2fd24022cc62458997fe96a8fe191ea4/en_ewt-ud-test.iob2"
     description: "Its test set"
     extra: true
   - dest: "assets/downloads/valid-v1.3.json"
+    checksum: "e9aea2ad1123bdd383bb5ceabaea0acc"
     url: "https://github.com/yahoojapan/JGLUE/raw/6f071c09316baae89c3d083a90985b4b1cb9968c/datasets/jnli-v1.3/valid-v1.3.json"
     description: "JNLI from JGLUE, Yahoo Japan and Waseda University, CC BY-SA 4.0"
     extra: true
   - dest: "assets/downloads/test-v1.3.json"
+    checksum: "e8083b5cb2553c5a1c97c3fc7fdb57c0"
     url: "https://github.com/yahoojapan/JGLUE/raw/6f071c09316baae89c3d083a90985b4b1cb9968c/datasets/jnli-v1.3/test-v1.3.json"
     description: "Its test set"
     extra: true
@@ -53,6 +58,7 @@ workflows:
   all-gpu: [convert, train-gpu, evaluate, package]
   all-analogies: [convert, analogies, train-analogies, evaluate, package]
   jnli: [jnli-prepare, jnli-generate, jnli-table]
+  bench: [benchmark-corpora, timings]
 
 commands:
   - name: convert
@@ -125,3 +131,22 @@ commands:
       - "python scripts/jnli.py table corpus/jnli metrics/jnli --analogies corpus/jnli/analogies.jsonl --paraphrases corpus/jnli/paraphrases.jsonl ${vars.jnli_options}"
     deps: ["corpus/jnli/analogies.jsonl", "corpus/jnli/paraphrases.jsonl", "scripts/jnli.cfg"]
     outputs: ["metrics/jnli/table.md"]
+
+  - name: benchmark-corpora
+    help: "Convert the public corpora that the published tables use"
+    script:
+      - "python -m scripts.prepare assets/downloads/wac.tar.gz corpus/wac"
+      - "python -m scripts.prepare assets/downloads/stockmark.json corpus/stockmark"
+      - "python -m scripts.prepare assets/downloads/en_ewt-ud-dev.iob2 corpus/ewt --lang en"
+    deps: ["assets/downloads/wac.tar.gz", "assets/downloads/stockmark.json", "assets/downloads/en_ewt-ud-dev.iob2"]
+    outputs: ["corpus/wac/train.spacy", "corpus/stockmark/train.spacy", "corpus/ewt/train.spacy"]
+
+  - name: timings
+    help: "Time everything beside its peer, on this CPU and capped at AVX2. Use a quiet machine"
+    script:
+      - "python -m benchmarks.speed corpus/wac/dev.spacy corpus/ewt/train.spacy"
+      - "python -m benchmarks.speed corpus/wac/dev.spacy corpus/ewt/train.spacy --avx2"
+      - "python -m benchmarks.crf"
+      - "python -m benchmarks.scaling corpus/wac/dev.spacy"
+      - "python -m benchmarks.augmenters corpus/wac/train.spacy --limit 800"
+      - "python -m benchmarks.analogies"

@@ -86,7 +86,7 @@ def tokens_trained(config_path: Path) -> int:
     batcher = spacy.registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
     batches = create_train_batches(blank(config["nlp"]["lang"]), corpus, batcher, -1)
     return sum(
-        len(eg) for batch in islice(batches, config["training"]["max_steps"]) for eg in batch
+        len(eg) for _, batch in islice(batches, config["training"]["max_steps"]) for eg in batch
     )
 
 
@@ -156,8 +156,14 @@ def measure(preset: str, wac: list[Doc], english: list[Doc], work: Path) -> Iter
     tokens = 5 * sum(map(len, wac))
     yield row("`spacy-aug predict`, all of a command", theirs["WAC"], tokens / run.seconds)
 
+    memory = run.gigabytes
+    write_docs(wac[:1], work / "one.jsonl")
+    run = python("spacy_aug", "predict", ours / "model-last", work / "one.jsonl", work / "1.jsonl")
+    size = sum(file.stat().st_size for file in (ours / "model-last").rglob("*")) / 1e9
+    yield f"\nOurs takes {size:.2f} GB on disk, and {memory:.1f} GB of memory in `predict`."
+    yield f"From a cold start, one document takes {run.seconds:.1f} s."
     products = found["products"]
-    yield f"\nDecoding and confidences take {found['decoding']:.1%} of `nlp.pipe`."
+    yield f"Decoding and confidences take {found['decoding']:.1%} of `nlp.pipe`."
     for task, pace in {"training": our_pace, "predicting": found["WAC"]}.items():
         peak = products[f"{task}_peak"]
         yield f"{task.title()} is at {products[task] * pace / peak:.0%} of {peak / 1e9:.0f} GOP/s."
