@@ -18,11 +18,12 @@ def create_meter(path: str) -> Callable:
         update = nlp.update
 
         def counting(examples: list, **settings: Any) -> dict[str, float]:
+            examples = examples if sizes else examples[:1]
             sizes.append(sum(map(len, examples)))
             return update(examples, **settings)
 
         def finish() -> None:
-            # The first update is the warm-up, and has the only evaluation and checkpoint after it.
+            # The first update is a short warm-up, with the only evaluation and checkpoint after it.
             Path(path).write_text(json.dumps(sum(sizes[1:]) / (ends[-1] - ends[0])))
 
         nlp.update = counting  # type: ignore[method-assign, assignment]

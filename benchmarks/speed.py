@@ -38,7 +38,7 @@ AVX2 = {
 }
 OUR_UPDATES = 20
 # Stock's batch sizes in padded tokens, with the updates to time. Its best speed and memory count.
-STOCK_BATCHES = {1000: 3, 3000: 2}
+STOCK_BATCHES = {1000: 2, 3000: 1}
 PREDICTED_CHARACTERS = 4000
 
 
@@ -151,9 +151,9 @@ def measure(preset: str, wac: list[Doc], english: list[Doc], work: Path) -> Iter
         yield row(f"`nlp.pipe`, {name}", theirs[name], found[name])
     yield row("`nlp(text)`, one sentence", theirs["sentences"], found["sentences"])
 
-    write_docs(wac * 5, work / "many.jsonl")
+    write_docs(wac * 3, work / "many.jsonl")
     run = python("spacy_aug", "predict", ours / "model-last", work / "many.jsonl", work / "o.jsonl")
-    tokens = 5 * sum(map(len, wac))
+    tokens = 3 * sum(map(len, wac))
     yield row("`spacy-aug predict`, all of a command", theirs["WAC"], tokens / run.seconds)
 
     memory = run.gigabytes

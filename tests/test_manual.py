@@ -97,7 +97,7 @@ def test_every_registered_name_and_setting_is_documented():
     entries = [e for e in distribution("spacy-aug").entry_points if e.group.startswith("spacy_")]
     assert entries
     for entry in entries:
-        settings = set(inspect.signature(entry.load()).parameters) - {"nlp", "steps"}
+        settings = set(inspect.signature(entry.load()).parameters) - {"nlp", "augmenters"}
         assert not [name for name in (entry.name, *settings) if f"`{name}`" not in MANUAL]
 
 

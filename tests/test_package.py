@@ -23,7 +23,8 @@ def python(*args, **settings):
 
 def test_every_folder_of_code_is_packaged():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    found = {".".join(p.parent.relative_to(ROOT).parts) for p in ROOT.glob("spacy_aug/**/*.py")}
+    files = [*ROOT.glob("spacy_aug/**/*.py"), *ROOT.glob("spacy_aug/**/*.jinja")]
+    found = {".".join(file.parent.relative_to(ROOT).parts) for file in files}
     assert set(listed) == found | {"spacy_aug.configs"}
 
 
@@ -68,7 +69,7 @@ def test_the_project_runs_on_other_data_and_skips_what_is_done(tmp_path, sample_
         "--vars.data",
         sample_path,
         "--vars.train_options",
-        f"--encoder {tiny_encoder} --steps 7",
+        f" --encoder {tiny_encoder} --steps 7",
     )
     for step in ("convert", "train", "evaluate"):
         assert "Skipping" not in python("-m", "weasel", "run", step, tmp_path, *variables)

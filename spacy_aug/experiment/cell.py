@@ -1,12 +1,10 @@
 """One cell's work: train, then score the last weights. The same code wherever it runs."""
 
 import gc
-import logging
 import random
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +20,7 @@ from spacy_aug.corpus.docs import record_of
 from spacy_aug.corpus.record import Record
 from spacy_aug.experiment.config import set_steps
 from spacy_aug.experiment.store import Result
-from spacy_aug.experiment.training import fit
+from spacy_aug.experiment.training import fit, quiet_augmenters
 from spacy_aug.ner.scorer import scorable, score_spans
 from spacy_aug.tagging.model import tag_records
 
@@ -98,7 +96,7 @@ def planned_updates(job: Job) -> int:
     nlp = spacy.blank(
         job.config["nlp"]["lang"], config={"nlp": {"tokenizer": job.config["nlp"]["tokenizer"]}}
     )
-    with tempfile.TemporaryDirectory() as scratch, _quiet_augmenters():
+    with tempfile.TemporaryDirectory() as scratch, quiet_augmenters():
         config = job.config.copy()
         config["paths"].update(
             train=_write(job.train, scratch, "train"), dev=_write(job.dev, scratch, "dev")
@@ -124,22 +122,10 @@ def fit_schedule(job: Job) -> Config:
 def _train(job: Job, gpu_id: int) -> Language:
     gc.collect()  # A pipeline has reference cycles, so the last cell's weights would linger.
     config = job.config.copy()
-    with tempfile.TemporaryDirectory() as scratch, _quiet_augmenters():
+    with tempfile.TemporaryDirectory() as scratch, quiet_augmenters():
         # Training never scores on it, but the analogy augmenter leaves out copies of its texts.
         config["corpora"]["dev"]["path"] = _write(job.dev, scratch, "dev")
         return fit(config, _unpack(job.train), gpu_id=gpu_id, quiet=True)
-
-
-@contextmanager
-def _quiet_augmenters() -> Iterator[None]:
-    """In every cell they would say how much they made. Their warnings still show."""
-    logger = logging.getLogger("spacy_aug.augment")
-    level = logger.level
-    logger.setLevel(logging.WARNING)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
 
 
 def _dev_records(job: Job) -> list[Record]:

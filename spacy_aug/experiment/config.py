@@ -11,6 +11,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Config, ConfigValidationError
 
+from spacy_aug.augment.analogies.links import AnalogyFile
+from spacy_aug.corpus.docs import record_of
 from spacy_aug.corpus.tokenizer import tokenizer_config
 from spacy_aug.errors import InputError
 
@@ -37,9 +39,13 @@ def preset_path(preset: str) -> Path:
     return Path(preset)
 
 
-def default_steps(docs: Sequence[Doc]) -> int:
-    """How many updates the corpus gets."""
-    tokens = sum(map(len, docs))
+def default_steps(docs: Sequence[Doc], analogies: Path | None = None) -> int:
+    """How many updates the corpus gets. Its analogies are new text, so they count too."""
+    tokens: float = sum(map(len, docs))
+    if analogies:
+        sources = [record_of(doc) for doc in docs]
+        added = AnalogyFile(analogies).select(sources, (), None)
+        tokens *= 1 + len(added) / len(sources)
     steps = max(UPDATES_PER_ROOT_TOKEN * math.sqrt(tokens), tokens / TOKENS_PER_UPDATE)
     return max(FEWEST_UPDATES, 50 * round(steps / 50))
 
@@ -73,7 +79,7 @@ def build_config(
     if analogies is not None:
         reader["augmenter"] = _with_analogies(reader.get("augmenter"), analogies)
     if steps is not None or config["training"]["max_epochs"] <= 0:
-        set_steps(config, default_steps(docs) if steps is None else steps)
+        set_steps(config, default_steps(docs, analogies) if steps is None else steps)
     return config
 
 

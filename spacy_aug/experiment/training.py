@@ -4,6 +4,7 @@ import logging
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,8 @@ def fit(
     with tempfile.TemporaryDirectory() as scratch:
         config["paths"].update(_store(train_docs, dev_docs, Path(scratch)))
         try:
-            nlp = init_nlp(config, use_gpu=gpu_id)
+            with quiet_augmenters():
+                nlp = init_nlp(config, use_gpu=gpu_id)
         except ConfigValidationError as error:
             raise InputError(str(error).strip()) from None
         if output:
@@ -65,6 +67,18 @@ def fit(
                 with write_whole(output / BEST, folder=True) as draft:
                     shutil.copytree(output / LAST, draft)
     return nlp
+
+
+@contextmanager
+def quiet_augmenters() -> Iterator[None]:
+    """Keep them from saying again how much they made. Their warnings still show."""
+    logger = logging.getLogger("spacy_aug.augment")
+    level = logger.level
+    logger.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _store(train_docs: Sequence[Doc], dev_docs: Sequence[Doc], folder: Path) -> dict[str, str]:

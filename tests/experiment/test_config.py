@@ -4,6 +4,7 @@ from spacy.vocab import Vocab
 
 from spacy_aug.errors import InputError
 from spacy_aug.experiment.config import build_config, default_steps, stock_config
+from tests.support import write_rows
 
 DOC = Doc(Vocab(), words=["a"] * 50)
 
@@ -13,6 +14,14 @@ def test_updates_grow_with_the_corpus_and_a_large_one_gets_three_passes():
     assert steps == sorted(set(steps))
     config = build_config([DOC] * 100_000, preset="fast", lang="ja")
     assert steps[-1] * config["training"]["batcher"]["size"] >= 2.99 * 50 * 100_000
+
+
+def test_only_the_analogies_of_training_documents_add_updates(tmp_path):
+    docs = [Doc(Vocab(), words=[str(i)] * 50, user_data={"id": str(i)}) for i in range(200)]
+    rows = [
+        {"source_id": str(i), "text": f"{i}{x}", "spans": []} for i in range(900) for x in "abc"
+    ]
+    assert default_steps(docs, write_rows(tmp_path / "a.jsonl", rows)) == default_steps(docs * 4)
 
 
 @pytest.mark.parametrize("steps", [1, 7, 300])
