@@ -22,7 +22,7 @@ from spacy_aug.corpus.jsonl import read_json_lines
 from spacy_aug.corpus.read import read_docs
 from spacy_aug.corpus.tokenizer import blank
 from spacy_aug.errors import InputError
-from spacy_aug.experiment.config import set_steps
+from spacy_aug.experiment.config import augmenter_block, set_steps
 from spacy_aug.experiment.store import Result, Store, file_digest
 from spacy_aug.experiment.training import BEST, fit
 from spacy_aug.output import write_whole
@@ -104,12 +104,9 @@ class Experiment:
         """Mean and spread over seeds. A run that has finished before is not repeated."""
         config = self.config.copy()
         if file:
-            config["corpora"]["train"]["augmenter"] = {
-                "@augmenters": "spacy_aug.analogy.v1",
-                "path": "${paths.train}",
-                "analogies": str(file),
-                "n": n,
-            }
+            config["corpora"]["train"]["augmenter"] = augmenter_block(
+                "spacy_aug.analogy.v1", analogies=str(file), n=n
+            )
         digests = "".join(file_digest(path) for path in (*self.paths, file) if path)
         scores = []
         for seed in range(self.seeds):

@@ -3,7 +3,6 @@
 import logging
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -19,10 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.callback()(lambda: None)
 for name in COMMANDS:
-    if find_spec(f"spacy_aug.cli.{name}"):
-        app.command()(getattr(import_module(f"spacy_aug.cli.{name}"), name))
+    app.command()(getattr(import_module(f"spacy_aug.cli.{name}"), name))
 
 
 def main() -> None:

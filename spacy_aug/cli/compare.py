@@ -8,8 +8,7 @@ import typer
 from typer import Option
 
 from spacy_aug.augment.ratio import DEFAULT_RATIO
-from spacy_aug.cli.options import Encoder, Force, GpuId, Lang, Preset
-from spacy_aug.cli.predict import Ray
+from spacy_aug.cli.options import Encoder, Force, GpuId, Lang, Preset, Ray
 from spacy_aug.cli.reading import with_read_options
 from spacy_aug.corpus.options import DEFAULT_OPTIONS, ReadOptions
 from spacy_aug.errors import InputError

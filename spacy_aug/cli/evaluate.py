@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from spacy_aug.cli.options import Force, GpuId
-from spacy_aug.cli.predict import Model
+from spacy_aug.cli.options import Force, GpuId, Model
 from spacy_aug.cli.reading import with_read_options
 from spacy_aug.corpus.options import ReadOptions
 from spacy_aug.errors import InputError

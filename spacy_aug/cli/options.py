@@ -12,3 +12,7 @@ Preset = Annotated[str, typer.Option(help="accurate, fast, gpu, luke, or a confi
 Encoder = Annotated[
     str | None, typer.Option(help="Hugging Face name or folder, in place of the preset's.")
 ]
+Model = Annotated[str, typer.Argument(help="A pipeline's folder or installed package.")]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster (the ray extra).")
+]

@@ -7,17 +7,12 @@ from typing import Annotated
 
 import typer
 
-from spacy_aug.cli.options import Force, GpuId
+from spacy_aug.cli.options import Force, GpuId, Model, Ray
 from spacy_aug.corpus.options import ReadOptions
 from spacy_aug.corpus.sources import file_source
 from spacy_aug.output import check_output
 from spacy_aug.tagging.shapes import Shape
 from spacy_aug.tagging.source import InputFormat, count_lines, read_lines
-
-Model = Annotated[str, typer.Argument(help="A pipeline's folder or installed package.")]
-Ray = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster (the ray extra).")
-]
 
 
 def predict(

@@ -77,7 +77,8 @@ def build_config(
     if augmenter is not PRESETS_OWN:
         reader["augmenter"] = augmenter
     if analogies is not None:
-        reader["augmenter"] = _with_analogies(reader.get("augmenter"), analogies)
+        first = augmenter_block("spacy_aug.analogy.v1", analogies=str(analogies.resolve()))
+        reader["augmenter"] = chain_blocks(first, reader.get("augmenter"))
     if steps is not None or config["training"]["max_epochs"] <= 0:
         set_steps(config, default_steps(docs, analogies) if steps is None else steps)
     return config
@@ -153,12 +154,13 @@ def _encoder_block(config: Config) -> dict[str, Any]:
     return block
 
 
-def _with_analogies(augmenter: dict[str, Any] | None, analogies: Path) -> dict[str, Any]:
-    first = {
-        "@augmenters": "spacy_aug.analogy.v1",
-        "path": "${paths.train}",
-        "analogies": str(analogies.resolve()),
-    }
-    if augmenter is None:
-        return first
-    return {"@augmenters": "spacy_aug.chain.v1", "*": {"1": first, "2": augmenter}}
+def augmenter_block(name: str, **settings: Any) -> dict[str, Any]:
+    return {"@augmenters": name, "path": "${paths.train}", **settings}
+
+
+def chain_blocks(*blocks: dict[str, Any] | None) -> dict[str, Any] | None:
+    """One augmenter's block that runs these in order."""
+    steps = [block for block in blocks if block]
+    if len(steps) < 2:
+        return steps[0] if steps else None
+    return {"@augmenters": "spacy_aug.chain.v1", "*": {str(i): s for i, s in enumerate(steps, 1)}}

@@ -15,7 +15,14 @@ from thinc.api import Config
 from spacy_aug.augment import cutmix, entity_swap
 from spacy_aug.augment.ratio import check_ratio
 from spacy_aug.errors import InputError
-from spacy_aug.experiment.config import PRESETS_OWN, build_config, default_steps, stock_config
+from spacy_aug.experiment.config import (
+    PRESETS_OWN,
+    augmenter_block,
+    build_config,
+    chain_blocks,
+    default_steps,
+    stock_config,
+)
 
 WITH_RATIO = {"cutmix": cutmix.NAME, "entity_swap": entity_swap.NAME}
 STOCK = "stock"
@@ -123,14 +130,8 @@ def _items(listed: str) -> list[str]:
 
 def _augmenter(parts: list[str], ratio: float | None) -> dict[str, Any] | None:
     """Ratio 0 is no augmenter, so it shares its cells with `none`."""
-    steps = [
-        {"@augmenters": WITH_RATIO[part], "path": "${paths.train}", "ratio": ratio}
-        for part in parts
-        if ratio and part in WITH_RATIO
-    ]
-    if len(steps) < 2:
-        return steps[0] if steps else None
-    return {"@augmenters": "spacy_aug.chain.v1", "*": {str(i): s for i, s in enumerate(steps, 1)}}
+    names = [WITH_RATIO[part] for part in parts if ratio and part in WITH_RATIO]
+    return chain_blocks(*(augmenter_block(name, ratio=ratio) for name in names))
 
 
 def _apply(override: str, config: Config, setup: Setup) -> None:

@@ -42,9 +42,8 @@ def read_text_file(source: Source, reading: Reading, *, alone: bool) -> list[Cop
         reading.notes.add("Files skipped because they are in no known format", source.name)
         return []
     elif chosen is None:
-        next(
-            source.lines(), None
-        )  # A wrong encoding is the likelier cause, and has its own message.
+        # A wrong encoding is the likelier cause, and has its own message.
+        next(source.lines(), None)
         raise InputError(
             f"{source.name}: this is not JSON, CoNLL columns, a brat pair or a DocBin. "
             "If it is one of them, name it with --format."
