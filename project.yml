@@ -17,9 +17,9 @@ vars:
   jnli_options: "--seeds 1"
   # The published tables.
   wac_analogies: "corpus/wac/analogies.jsonl"
-  jobs: 2
-  paper_sizes: "373"
-  paper_ratios: "0,0.2,0.5,3"
+  wac_test: "python -m spacy_aug compare corpus/wac/train.spacy --dev corpus/wac/test.spacy --output metrics/wac"
+  wac_dev: "python -m spacy_aug compare corpus/wac/train.spacy --dev corpus/wac/dev.spacy --output metrics/wac-dev --sizes 100 --methods default"
+  plain: "--set components.crf_ner.model.tok2vec.keep_layers=1.0 --set components.crf_ner.model.tok2vec.freeze_layers=0.0 --set components.crf_ner.model.tok2vec.train_embeddings=true --set components.crf_ner.model.tok2vec.mixed_precision=false --set components.crf_ner.model.tok2vec.quantize=false"
 
 directories: ["assets/downloads", "corpus", "training", "metrics", "packages"]
 
@@ -27,20 +27,10 @@ assets:
   - dest: "assets/downloads/wac.tar.gz"
     url: "https://codeload.github.com/ku-nlp/WikipediaAnnotatedCorpus/tar.gz/7d87af5ebb4ddb5aca5b6b99f00d66cfa239c570"
     description: "Wikipedia Annotated Corpus, Kyoto University, CC BY-SA 4.0"
-  - dest: "assets/downloads/stockmark.json"
-    checksum: "e9357102cfce3b3ecdb65800a81480a7"
-    url: "https://github.com/stockmarkteam/ner-wikipedia-dataset/raw/5e525c2132c0e87cce890b8b92639a0cf357c1f3/ner.json"
-    description: "Japanese Wikipedia NER data, Stockmark Inc., CC BY-SA 3.0"
-    extra: true
   - dest: "assets/downloads/en_ewt-ud-dev.iob2"
     checksum: "290a1429124a66283f436694e3aa5a3a"
     url: "https://github.com/UniversalNER/UNER_English-EWT/raw/8ed072de2fd24022cc62458997fe96a8fe191ea4/en_ewt-ud-dev.iob2"
     description: "English web text, Universal NER, CC BY-SA 4.0"
-    extra: true
-  - dest: "assets/downloads/en_ewt-ud-test.iob2"
-    checksum: "e7911e98ecfa4f9a5fc2256b11900006"
-    url: "https://github.com/UniversalNER/UNER_English-EWT/raw/8ed072de2fd24022cc62458997fe96a8fe191ea4/en_ewt-ud-test.iob2"
-    description: "Its test set"
     extra: true
   - dest: "assets/downloads/valid-v1.3.json"
     checksum: "e9aea2ad1123bdd383bb5ceabaea0acc"
@@ -58,6 +48,7 @@ workflows:
   all-gpu: [convert, train-gpu, evaluate, package]
   all-analogies: [convert, analogies, train-analogies, evaluate, package]
   jnli: [jnli-prepare, jnli-generate, jnli-table]
+  results: [benchmark-corpora, accuracy, stock, fast-paths]
   bench: [benchmark-corpora, timings]
 
 commands:
@@ -136,10 +127,31 @@ commands:
     help: "Convert the public corpora that the published tables use"
     script:
       - "python -m scripts.prepare assets/downloads/wac.tar.gz corpus/wac"
-      - "python -m scripts.prepare assets/downloads/stockmark.json corpus/stockmark"
       - "python -m scripts.prepare assets/downloads/en_ewt-ud-dev.iob2 corpus/ewt --lang en"
-    deps: ["assets/downloads/wac.tar.gz", "assets/downloads/stockmark.json", "assets/downloads/en_ewt-ud-dev.iob2"]
-    outputs: ["corpus/wac/train.spacy", "corpus/stockmark/train.spacy", "corpus/ewt/train.spacy"]
+    deps: ["assets/downloads/wac.tar.gz", "assets/downloads/en_ewt-ud-dev.iob2"]
+    outputs: ["corpus/wac/train.spacy", "corpus/ewt/train.spacy"]
+
+  - name: accuracy
+    help: "Both presets on 100 documents of WAC, with and without analogies, and `fast` on 373"
+    script:
+      - "${vars.wac_test} --name fast-100 --preset fast --sizes 100 --methods default,analogy+default --analogies ${vars.wac_analogies}"
+      - "${vars.wac_test} --name fast-100-longer --preset fast --sizes 100 --methods default,analogy+default --analogies ${vars.wac_analogies} --steps 500"
+      - "${vars.wac_test} --name accurate-100 --preset accurate --sizes 100 --methods default,analogy+default --analogies ${vars.wac_analogies} --seeds 1"
+      - "${vars.wac_test} --name fast-373 --preset fast --sizes 373 --methods default --seeds 1"
+
+  - name: stock
+    help: "Stock transformer + ner on those 100 documents, at two learning rates"
+    script:
+      - "python -m scripts.stock_baseline corpus/wac/train.spacy corpus/wac/dev.spacy corpus/wac/test.spacy metrics/stock.csv 100 0.0002 700 ja"
+      - "python -m scripts.stock_baseline corpus/wac/train.spacy corpus/wac/dev.spacy corpus/wac/test.spacy metrics/stock.csv 100 0.00005 800 ja"
+
+  - name: fast-paths
+    help: "Each preset beside plain float32 with every layer trained, on WAC's dev set"
+    script:
+      - "${vars.wac_dev} --name fast --preset fast"
+      - "${vars.wac_dev} --name fast-plain --preset fast ${vars.plain}"
+      - "${vars.wac_dev} --name accurate --preset accurate --seeds 1"
+      - "${vars.wac_dev} --name accurate-plain --preset accurate --seeds 1 ${vars.plain}"
 
   - name: timings
     help: "Time everything beside its peer, on this CPU and capped at AVX2. Use a quiet machine"

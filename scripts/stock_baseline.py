@@ -5,6 +5,7 @@ be chosen on dev. Usage: python -m scripts.stock_baseline --help
 """
 
 import csv
+import os
 import tempfile
 from pathlib import Path
 
@@ -28,6 +29,8 @@ def main(
     train: Path, dev: Path, test: Path, output: Path, size: int, rate: float, steps: int, lang: str
 ) -> None:
     # Sends float32 products to oneDNN, which may round their inputs. It more than halves the time.
+    # It keeps a kernel for each shape of batch, which unchecked fills the memory.
+    os.environ.update(ONEDNN_PRIMITIVE_CACHE_CAPACITY="32", LRU_CACHE_CAPACITY="32")
     torch.backends.mkldnn.matmul.fp32_precision = "bf16"  # type: ignore[attr-defined]
     splits = [read_docs(path, blank(lang)) for path in (train, dev, test)]
     splits[0] = splits[0][:size]
