@@ -12,8 +12,9 @@ $(ENV): pyproject.toml constraints.txt
 demo: $(ENV)
 	$(BIN)/python scripts/demo.py demo
 
+# Tiny models gain nothing from threads, and runs that are compared must round alike.
 test: $(ENV)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest
 
 lint: $(ENV)
 	$(BIN)/ruff check
