@@ -1,5 +1,6 @@
 """Train on the embedded sample with CutMIX and analogies, and show the held-out results."""
 
+import warnings
 from pathlib import Path
 
 import typer
@@ -37,6 +38,7 @@ def main(output: Path, encoder: str | None = None, steps: int = 200) -> None:
         for ent in doc.ents:
             print(f"  {ent.label_:8} {ent._.confidence:.2f}  {ent.text}")
     page = output / "entities.html"
+    warnings.filterwarnings("ignore", r"\[W006\]")  # Some documents rightly have no entity.
     # The byte-order mark tells browsers the encoding, which displaCy's page does not state.
     page.write_text(displacy.render(tagged, style="ent", page=True), "utf-8-sig")
     print(f"\nThe pipeline is in {output / BEST}, and every held-out document is on {page}.")
