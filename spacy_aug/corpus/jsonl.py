@@ -14,6 +14,7 @@ from spacy_aug.errors import InputError
 
 Row = tuple[str, Any]
 
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 SPACE = re.compile(r"[ \t\r\n]*")
 

@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from spacy_aug.corpus.jsonl import as_object, parse_line
+from spacy_aug.corpus.jsonl import JSON_SUFFIXES, as_object, parse_line
 from spacy_aug.corpus.sources import Source
 from spacy_aug.errors import InputError
 from spacy_aug.tagging.shapes import Row
 
 InputFormat = Literal["text", "jsonl"]
 
-JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 JSON_START = re.compile(r'\s*\[?\s*\{\s*"')
 
 

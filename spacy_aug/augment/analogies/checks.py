@@ -12,12 +12,12 @@ from spacy.util import get_lang_class
 from spacy_aug.augment.analogies.marks import BrokenMarks, parse
 from spacy_aug.augment.analogies.prompt import Prompter, shift
 from spacy_aug.corpus.record import Entity, Record
+from spacy_aug.corpus.sources import SURROGATE
 
 MALFORMED = "malformed reply"
 LENGTH_FACTOR = 3
 NEAR_COPY = 0.8
 JAPANESE = ("CJK", "HIRAGANA", "KATAKANA")
-SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Rejected(Exception):

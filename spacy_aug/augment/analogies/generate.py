@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
-from spacy_aug.augment.analogies.checks import MALFORMED, SURROGATE, Checker, Rejected
+from spacy_aug.augment.analogies.checks import MALFORMED, Checker, Rejected
 from spacy_aug.augment.analogies.domains import plan_domains
 from spacy_aug.augment.analogies.links import link_to
 from spacy_aug.augment.analogies.prompt import Prompter, read_items
 from spacy_aug.augment.analogies.task import Task
 from spacy_aug.corpus.record import Record
+from spacy_aug.corpus.sources import SURROGATE
 from spacy_aug.errors import InputError
 from spacy_aug.llm.client import Client, Usage
 from spacy_aug.llm.messages import Reply, Request

@@ -7,7 +7,7 @@ from typing import Any
 
 from spacy_aug.corpus.formats import conll, doccano, label_studio, prodigy, spacy_json, stockmark
 from spacy_aug.corpus.formats.base import Copy, Reading
-from spacy_aug.corpus.jsonl import as_object, line_rows, whole_rows
+from spacy_aug.corpus.jsonl import JSON_SUFFIXES, as_object, line_rows, whole_rows
 from spacy_aug.corpus.offsets import settle_offsets
 from spacy_aug.corpus.sources import BOM, Source, is_zip
 from spacy_aug.errors import InputError
@@ -22,7 +22,6 @@ JSON_FORMATS = {
 }
 JSON_START = re.compile(r'\{\s*["}]|\[\s*[\[\]{"]')
 WHOLE_JSON_START = re.compile(r'\{\s*\n|\[(?! *")')
-JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 CONLL_SUFFIXES = {".conll", ".conllu", ".iob", ".iob2", ".bio"}
 
 
