@@ -24,12 +24,13 @@ from spacy.tokens import Doc
 from spacy.training.loop import create_train_batches
 from thinc.api import Config
 
+from scripts.stock_baseline import padded_stock
 from spacy_aug.corpus.docs import make_reference, record_of
 from spacy_aug.corpus.read import read_docs
 from spacy_aug.corpus.record import Record
 from spacy_aug.corpus.tokenizer import blank
 from spacy_aug.corpus.write import write_docs
-from spacy_aug.experiment.config import build_config, set_steps, stock_config
+from spacy_aug.experiment.config import build_config, set_steps
 
 AVX2 = {
     "ATEN_CPU_CAPABILITY": "avx2",
@@ -60,7 +61,9 @@ def python(*args: object) -> Run:
     return Run(time.perf_counter() - start, usage.ru_maxrss * unit / 1e9, output)
 
 
-def spacy_train(config: Config, data: Path, steps: int, model: Path) -> tuple[float, float]:
+def spacy_train(
+    config: Config, data: Path, steps: int, model: Path, gpu_id: int = -1
+) -> tuple[float, float]:
     """Tokens a second, and peak memory."""
     config, pace = config.copy(), model.with_suffix(".json")
     set_steps(config, 1000)
@@ -69,15 +72,13 @@ def spacy_train(config: Config, data: Path, steps: int, model: Path) -> tuple[fl
     config["training"].update(max_steps=steps, logger=logger)
     config.to_disk(model.with_suffix(".cfg"), interpolate=False)
     meter = Path(__file__).with_name("meter.py")
-    run = python("spacy", "train", model.with_suffix(".cfg"), "--code", meter, "--output", model)
+    options = "--code", meter, "--output", model, "--gpu-id", gpu_id
+    run = python("spacy", "train", model.with_suffix(".cfg"), *options)
     return json.loads(pace.read_text()), run.gigabytes
 
 
 def train_stock(config: Config, data: Path, size: int, model: Path) -> tuple[float, float]:
-    config = stock_config(config)
-    batcher = {"@batchers": "spacy.batch_by_padded.v1", "buffer": 256, "discard_oversize": False}
-    config["training"]["batcher"] = {**batcher, "size": size}
-    return spacy_train(config, data, STOCK_BATCHES[size], model)
+    return spacy_train(padded_stock(config, size), data, STOCK_BATCHES[size], model)
 
 
 def tokens_trained(config_path: Path) -> int:

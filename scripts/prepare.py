@@ -21,21 +21,25 @@ SPLITS = ("train", "dev", "test")
 HELD_OUT = 0.3
 
 
-def read_splits(data: Path, nlp: Language) -> list[list[Doc]]:
-    """WAC has splits of its own. Other data is shuffled and split 70:15:15 by its hashes."""
-    if convert_wac.is_upstream(data):
+def read_splits(data: Path, test: Path | None, nlp: Language) -> list[list[Doc]]:
+    """WAC has splits of its own. Other data is shuffled and split 70:15:15 by its hashes.
+
+    With a `test` file, dev gets all of the 30%.
+    """
+    if not test and convert_wac.is_upstream(data):
         splits = convert_wac.read_splits(data)
         return [[make_reference(nlp, record) for record in splits[name]] for name in SPLITS]
     train, held_out = hold_out(read_docs(data, nlp), HELD_OUT)
-    return [sorted(train, key=lambda doc: text_id(doc.text)), *hold_out(held_out, 0.5)]
+    others = (held_out, read_docs(test, nlp)) if test else hold_out(held_out, 0.5)
+    return [sorted(train, key=lambda doc: text_id(doc.text)), *others]
 
 
-def main(data: Path, folder: Path, lang: str = "ja") -> None:
+def main(data: Path, folder: Path, lang: str = "ja", test: Path | None = None) -> None:
     check_not_data(folder, data)
     paths = [folder / f"{name}.spacy" for name in SPLITS]
     for path in paths:
-        check_output(path, force=True, inputs=[data])
-    for path, docs in zip(paths, read_splits(data, blank(lang)), strict=True):
+        check_output(path, force=True, inputs=[data, test])
+    for path, docs in zip(paths, read_splits(data, test, blank(lang)), strict=True):
         write_docs(docs, path)
         print(f"Wrote {len(docs):,} documents to {path}")
 

@@ -33,6 +33,7 @@ def load_encoder(name: str | Path, keep_layers: float = 1.0) -> tuple[Any, Any]:
                 ignore_mismatched_sizes=config.model_type == "luke",
                 output_loading_info=True,
                 trust_remote_code=False,
+                use_kernels=False,  # Or else training on a GPU downloads code from the hub.
             )
     except (OSError, ValueError, ImportError) as error:
         cause = str(error).strip().partition("\n")[0]

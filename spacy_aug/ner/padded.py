@@ -6,8 +6,12 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from spacy_aug.ner.projections import has_bfloat16
+
+# Not cuDNN's, which plans each new shape of batch for ten times as long as an update takes.
+ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def run(model: Any, windows: Sequence[list[int]], dropout: float, mixed_precision: bool) -> Tensor:
@@ -26,7 +30,10 @@ def run(model: Any, windows: Sequence[list[int]], dropout: float, mixed_precisio
         in_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         in_bfloat16 = has_bfloat16() and torch.is_grad_enabled()
-    with torch.autocast(device.type, torch.bfloat16, enabled=mixed_precision and in_bfloat16):
+    with (
+        torch.autocast(device.type, torch.bfloat16, enabled=mixed_precision and in_bfloat16),
+        sdpa_kernel(ATTENTION),
+    ):
         states = model(
             input_ids=torch.from_numpy(ids).to(device),
             attention_mask=torch.from_numpy(mask).long().to(device),

@@ -1,6 +1,7 @@
 """Loading a pipeline, and finding entities with it in flat memory."""
 
 import logging
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -58,6 +59,8 @@ def load_pipeline(model: str, gpu_id: int = -1) -> Language:
 
 def select_device(gpu_id: int) -> None:
     if gpu_id >= 0:
+        # The only way to keep spaCy's own `transformer` from downloading GPU code from the hub.
+        os.environ.setdefault("USE_HUB_KERNELS", "NO")
         try:
             spacy.require_gpu(gpu_id)
         except (ValueError, RuntimeError) as error:

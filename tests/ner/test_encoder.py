@@ -139,3 +139,9 @@ def test_a_folder_that_is_no_encoder_is_named(tmp_path):
     random_model("bert").save_pretrained(tmp_path)
     with pytest.raises(InputError, match=str(tmp_path)):
         load_encoder(tmp_path)
+
+
+def test_an_encoder_takes_no_kernels_from_the_hub(tiny_encoder, monkeypatch):
+    monkeypatch.setenv("USE_HUB_KERNELS", "YES")
+    _, model = load_encoder(tiny_encoder)
+    assert not model.train().use_kernels
