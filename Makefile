@@ -21,8 +21,8 @@ lint: $(ENV)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-assets/downloads/en_ewt-ud-dev.iob2: | $(ENV)
+assets/downloads/stockmark.json: | $(ENV)
 	$(BIN)/spacy project assets --extra
 
-bench: $(ENV) assets/downloads/en_ewt-ud-dev.iob2
+bench: $(ENV) assets/downloads/stockmark.json
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/spacy project run bench

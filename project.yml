@@ -18,8 +18,13 @@ vars:
   # The published tables.
   wac_analogies: "corpus/wac/analogies.jsonl"
   wac_test: "python -m spacy_aug compare corpus/wac/train.spacy --dev corpus/wac/test.spacy --output metrics/wac"
-  wac_dev: "python -m spacy_aug compare corpus/wac/train.spacy --dev corpus/wac/dev.spacy --output metrics/wac-dev --sizes 100 --methods default"
-  plain: "--set components.crf_ner.model.tok2vec.keep_layers=1.0 --set components.crf_ner.model.tok2vec.freeze_layers=0.0 --set components.crf_ner.model.tok2vec.train_embeddings=true --set components.crf_ner.model.tok2vec.mixed_precision=false --set components.crf_ner.model.tok2vec.quantize=false"
+  wac_dev: "python -m spacy_aug compare corpus/wac/train.spacy --dev corpus/wac/dev.spacy --output metrics/wac-dev"
+  stock: "python -m scripts.stock_baseline --seeds 1"
+  paper: "--preset fast --epochs 5 --methods cutmix"
+  # The paper's whole table is "--sizes 373,746,1118,1491 --ratios 0,0.2,0.5,1,3 --seeds 5".
+  paper_grid: "--sizes 373 --ratios 0,0.2,0.5,3"
+  all_layers: "--set components.crf_ner.model.tok2vec.keep_layers=1.0 --set components.crf_ner.model.tok2vec.freeze_layers=0.0"
+  plain: "--set components.crf_ner.model.tok2vec.train_embeddings=true --set components.crf_ner.model.tok2vec.mixed_precision=false --set components.crf_ner.model.tok2vec.quantize=false"
 
 directories: ["assets/downloads", "corpus", "training", "metrics", "packages"]
 
@@ -31,6 +36,16 @@ assets:
     checksum: "290a1429124a66283f436694e3aa5a3a"
     url: "https://github.com/UniversalNER/UNER_English-EWT/raw/8ed072de2fd24022cc62458997fe96a8fe191ea4/en_ewt-ud-dev.iob2"
     description: "English web text, Universal NER, CC BY-SA 4.0"
+    extra: true
+  - dest: "assets/downloads/en_ewt-ud-test.iob2"
+    checksum: "e7911e98ecfa4f9a5fc2256b11900006"
+    url: "https://github.com/UniversalNER/UNER_English-EWT/raw/8ed072de2fd24022cc62458997fe96a8fe191ea4/en_ewt-ud-test.iob2"
+    description: "Its test set"
+    extra: true
+  - dest: "assets/downloads/stockmark.json"
+    checksum: "e9357102cfce3b3ecdb65800a81480a7"
+    url: "https://github.com/stockmarkteam/ner-wikipedia-dataset/raw/5e525c2132c0e87cce890b8b92639a0cf357c1f3/ner.json"
+    description: "Japanese Wikipedia sentences, Stockmark Inc., CC BY-SA 3.0"
     extra: true
   - dest: "assets/downloads/valid-v1.3.json"
     checksum: "e9aea2ad1123bdd383bb5ceabaea0acc"
@@ -48,7 +63,7 @@ workflows:
   all-gpu: [convert, train-gpu, evaluate, package]
   all-analogies: [convert, analogies, train-analogies, evaluate, package]
   jnli: [jnli-prepare, jnli-generate, jnli-table]
-  results: [benchmark-corpora, accuracy, stock, fast-paths]
+  results: [benchmark-corpora, accuracy, stock, plot, ablation, paper, large-corpus, fast-paths, with-analogies]
   bench: [benchmark-corpora, timings]
 
 commands:
@@ -127,31 +142,66 @@ commands:
     help: "Convert the public corpora that the published tables use"
     script:
       - "python -m scripts.prepare assets/downloads/wac.tar.gz corpus/wac"
-      - "python -m scripts.prepare assets/downloads/en_ewt-ud-dev.iob2 corpus/ewt --lang en"
-    deps: ["assets/downloads/wac.tar.gz", "assets/downloads/en_ewt-ud-dev.iob2"]
-    outputs: ["corpus/wac/train.spacy", "corpus/ewt/train.spacy"]
+      - "python -m scripts.prepare assets/downloads/stockmark.json corpus/stockmark"
+      - "python -m scripts.prepare assets/downloads/en_ewt-ud-dev.iob2 corpus/ewt --lang en --test assets/downloads/en_ewt-ud-test.iob2"
+    deps: ["assets/downloads/wac.tar.gz", "assets/downloads/stockmark.json", "assets/downloads/en_ewt-ud-dev.iob2", "assets/downloads/en_ewt-ud-test.iob2"]
+    outputs: ["corpus/wac/train.spacy", "corpus/stockmark/train.spacy", "corpus/ewt/train.spacy"]
 
   - name: accuracy
-    help: "Both presets on 100 documents of WAC, with and without analogies, and `fast` on 373"
+    help: "The default settings on the three corpora"
     script:
-      - "${vars.wac_test} --name fast-100 --preset fast --sizes 100 --methods default,analogy+default --analogies ${vars.wac_analogies}"
-      - "${vars.wac_test} --name fast-100-longer --preset fast --sizes 100 --methods default,analogy+default --analogies ${vars.wac_analogies} --steps 500"
-      - "${vars.wac_test} --name accurate-100 --preset accurate --sizes 100 --methods default,analogy+default --analogies ${vars.wac_analogies} --seeds 1"
-      - "${vars.wac_test} --name fast-373 --preset fast --sizes 373 --methods default --seeds 1"
+      - "${vars.wac_test} --name fast --preset fast --sizes 100,373,1000 --methods default"
+      - "${vars.wac_test} --name accurate --preset accurate --sizes 100,1491 --methods default --seeds 1"
+      - "python -m spacy_aug compare corpus/stockmark/train.spacy --dev corpus/stockmark/test.spacy --output metrics/stockmark --preset fast --sizes 500 --methods default"
+      - "python -m spacy_aug compare corpus/ewt/train.spacy --dev corpus/ewt/test.spacy --output metrics/ewt --lang en --preset fast --sizes 100 --methods default"
 
   - name: stock
-    help: "Stock transformer + ner on those 100 documents, at two learning rates"
+    help: "Stock transformer + ner on the same data"
     script:
-      - "python -m scripts.stock_baseline corpus/wac/train.spacy corpus/wac/dev.spacy corpus/wac/test.spacy metrics/stock.csv 100 0.0002 700 ja"
-      - "python -m scripts.stock_baseline corpus/wac/train.spacy corpus/wac/dev.spacy corpus/wac/test.spacy metrics/stock.csv 100 0.00005 800 ja"
+      - "${vars.stock} corpus/wac metrics/stock.csv --rates 3e-5,5e-5 --steps 1500"
+      - "${vars.stock} corpus/wac metrics/stock.csv --size 1000 --steps 3000"
+      - "${vars.stock} corpus/stockmark metrics/stock.csv --size 500 --steps 2500"
+      - "${vars.stock} corpus/ewt metrics/stock.csv --lang en --rates 5e-5,1e-4 --steps 600"
+
+  - name: plot
+    help: "The README's plot, from the results of `accuracy` and `stock`"
+    script:
+      - "python -m scripts.learning_curves metrics docs/learning-curves.svg"
+
+  - name: with-analogies
+    help: "100 documents of WAC with analogies that you supply, at the default length and at equal updates"
+    script:
+      - "${vars.wac_test} --name fast-analogies --preset fast --sizes 100 --methods analogy+default --analogies ${vars.wac_analogies} --steps 450"
+      - "${vars.wac_test} --name accurate-analogies --preset accurate --sizes 100 --methods analogy+default --analogies ${vars.wac_analogies} --steps 450 --seeds 1"
+      - "${vars.wac_test} --name ablation-analogies --preset fast --sizes 100 --methods analogy+default --analogies ${vars.wac_analogies}"
+
+  - name: ablation
+    help: "What each part adds to `fast` on 100 documents of WAC, at equal updates"
+    script:
+      - "${vars.wac_test} --name ablation --preset fast --sizes 100 --methods default,none,entity_swap"
+      - "${vars.wac_test} --name no-features --preset fast --sizes 100 --methods default --set components.crf_ner.model.features=false"
+      - "${vars.wac_test} --name no-miss-cost --preset fast --sizes 100 --methods default --set components.crf_ner.miss_cost=0.0"
+
+  - name: paper
+    help: "The CutMIX paper's Table 1 on WAC, and a control with the updates of ratio 3"
+    script:
+      - "${vars.wac_test} --name paper ${vars.paper} ${vars.paper_grid}"
+      - "${vars.wac_test} --name paper-1491 ${vars.paper} --sizes 1491 --ratios 0,0.5,3 --seeds 1"
+      - "${vars.wac_test} --name paper-control --preset fast --sizes 373 --methods none --steps 1050"
+
+  - name: large-corpus
+    help: "Whether CutMIX or the cut and frozen layers hurt with 1,491 documents, on WAC's dev set"
+    script:
+      - "${vars.wac_dev} --name large --preset fast --sizes 1491 --methods default,none --seeds 1"
+      - "${vars.wac_dev} --name large-all-layers --preset fast --sizes 1491 --methods default --seeds 1 ${vars.all_layers}"
 
   - name: fast-paths
     help: "Each preset beside plain float32 with every layer trained, on WAC's dev set"
     script:
-      - "${vars.wac_dev} --name fast --preset fast"
-      - "${vars.wac_dev} --name fast-plain --preset fast ${vars.plain}"
-      - "${vars.wac_dev} --name accurate --preset accurate --seeds 1"
-      - "${vars.wac_dev} --name accurate-plain --preset accurate --seeds 1 ${vars.plain}"
+      - "${vars.wac_dev} --name fast --preset fast --sizes 100 --methods default"
+      - "${vars.wac_dev} --name fast-plain --preset fast --sizes 100 --methods default ${vars.all_layers} ${vars.plain}"
+      - "${vars.wac_dev} --name accurate --preset accurate --sizes 100 --methods default --seeds 1"
+      - "${vars.wac_dev} --name accurate-plain --preset accurate --sizes 100 --methods default --seeds 1 ${vars.all_layers} ${vars.plain}"
 
   - name: timings
     help: "Time everything beside its peer, on this CPU and capped at AVX2. Use a quiet machine"

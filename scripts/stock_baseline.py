@@ -46,6 +46,14 @@ def padded_stock(config: Config, size: int, **tuning: float) -> Config:
     return config
 
 
+def allow_rounding() -> None:
+    """Let float32 products round their inputs. On a CPU oneDNN then does them, in half the time."""
+    # It keeps a kernel for each shape of batch, which unchecked fills the memory.
+    os.environ.update(ONEDNN_PRIMITIVE_CACHE_CAPACITY="32", LRU_CACHE_CAPACITY="32")
+    torch.backends.mkldnn.matmul.fp32_precision = "bf16"  # type: ignore[attr-defined]
+    torch.backends.cuda.matmul.fp32_precision = "tf32"
+
+
 def score(run: Run, files: list[Path], lang: str, encoder: Path, gpu_id: int) -> list[float]:
     """F1 of the last weights on the documents trained on, on dev and on test."""
     splits = [read_docs(path, blank(lang)) for path in files]
@@ -88,11 +96,7 @@ def main(
     gpu_id: int = -1,
 ) -> None:
     """CORPUS is a folder that scripts.prepare wrote. Rates and steps are lists with commas."""
-    # Sends a CPU's float32 products to oneDNN, which may round their inputs, and halves the time.
-    # It keeps a kernel for each shape of batch, which unchecked fills the memory.
-    os.environ.update(ONEDNN_PRIMITIVE_CACHE_CAPACITY="32", LRU_CACHE_CAPACITY="32")
-    torch.backends.mkldnn.matmul.fp32_precision = "bf16"  # type: ignore[attr-defined]
-    torch.backends.cuda.matmul.fp32_precision = "tf32"
+    allow_rounding()
     files = [corpus / f"{split}.spacy" for split in SPLITS]
     model = spacy.util.load_config(preset_path(preset))["components"]["crf_ner"]["model"]
     with tempfile.TemporaryDirectory() as scratch:

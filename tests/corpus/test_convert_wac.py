@@ -21,6 +21,14 @@ def test_other_data_is_split_with_nothing_lost_or_shared(sample_path, tmp_path):
     assert sorted(sum(splits, []), key=lambda record: record.id) == read_records(sample_path)
 
 
+def test_a_test_file_is_kept_whole(sample_path, save, tmp_path):
+    test = save('{"text": "雨だ。", "spans": []}\n', "test.jsonl")
+    prepare.main(sample_path, tmp_path / "out", test=test)
+    splits = [read_records(tmp_path / "out" / f"{name}.spacy") for name in prepare.SPLITS]
+    assert [len(split) for split in splits] == [98, 42, 1]
+    assert splits[2][0].text == "雨だ。"
+
+
 @pytest.mark.parametrize("kind", ["zip", "gztar", None])
 def test_upstream_is_found_at_any_depth(save, tmp_path, kind):
     save("w1\n", "up/repo-7d87/id/train.id"), save("", "up/repo-7d87/knp/w/w1.knp")
