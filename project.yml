@@ -187,7 +187,7 @@ commands:
     script:
       - "${vars.wac_test} --name paper ${vars.paper} ${vars.paper_grid}"
       - "${vars.wac_test} --name paper-1491 ${vars.paper} --sizes 1491 --ratios 0,0.5,3 --seeds 1"
-      - "${vars.wac_test} --name paper-control --preset fast --sizes 373 --methods none --steps 1050"
+      - "${vars.wac_test} --name paper-control --preset fast --sizes 373 --methods none --steps 1186"
 
   - name: large-corpus
     help: "Whether CutMIX or the cut and frozen layers hurt with 1,491 documents, on WAC's dev set"

@@ -27,16 +27,16 @@ def test_stock_is_tuned_on_dev_and_resumes(tmp_path, monkeypatch):
 
 def test_stock_sees_its_documents_and_is_scored_on_each_split(sample_path, tmp_path, monkeypatch):
     def memorise(config, docs, gpu_id):
-        assert (config["nlp"]["pipeline"], len(docs)) == (["transformer", "ner"], 1)
+        assert (config["nlp"]["pipeline"], len(docs)) == (["transformer", "ner"], 3)
         nlp = blank("ja")
-        names = [{"label": ent.label_, "pattern": ent.text} for ent in docs[0].ents]
+        names = [{"label": ent.label_, "pattern": ent.text} for doc in docs for ent in doc.ents]
         nlp.add_pipe("entity_ruler").add_patterns(names)
         return nlp
 
     monkeypatch.setattr(stock_baseline, "fit", memorise)
     prepare.main(sample_path, tmp_path)
     files = [tmp_path / f"{split}.spacy" for split in prepare.SPLITS]
-    train, *others = stock_baseline.score(Run("a", "fast", 1, 0.1, 9, 0), files, "ja", tmp_path, -1)
+    train, *others = stock_baseline.score(Run("a", "fast", 3, 0.1, 9, 0), files, "ja", tmp_path, -1)
     assert train == 100 > max(others)
 
 
