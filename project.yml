@@ -19,7 +19,8 @@ vars:
   wac_analogies: "corpus/wac/analogies.jsonl"
   wac_test: "python -m spacy_aug compare corpus/wac/train.spacy --dev corpus/wac/test.spacy --output metrics/wac"
   wac_dev: "python -m spacy_aug compare corpus/wac/train.spacy --dev corpus/wac/dev.spacy --output metrics/wac-dev"
-  stock: "python -m scripts.stock_baseline --seeds 1"
+  # Under glibc's defaults, stock's heap fragments by about 25 MB an update until the memory is full.
+  stock: "env GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0 python -m scripts.stock_baseline --seeds 1"
   paper: "--preset fast --epochs 5 --methods cutmix"
   # The paper's whole table is "--sizes 373,746,1118,1491 --ratios 0,0.2,0.5,1,3 --seeds 5".
   paper_grid: "--sizes 373 --ratios 0,0.2,0.5,3"
@@ -158,7 +159,7 @@ commands:
   - name: stock
     help: "Stock transformer + ner on the same data"
     script:
-      - "${vars.stock} corpus/wac metrics/stock.csv --rates 3e-5,5e-5 --steps 1500"
+      - "${vars.stock} corpus/wac metrics/stock.csv --steps 1500"
       - "${vars.stock} corpus/wac metrics/stock.csv --size 1000 --steps 3000"
       - "${vars.stock} corpus/stockmark metrics/stock.csv --size 500 --steps 2500"
       - "${vars.stock} corpus/ewt metrics/stock.csv --lang en --rates 5e-5,1e-4 --steps 600"
