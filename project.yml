@@ -22,7 +22,6 @@ vars:
   # Under glibc's defaults, stock's heap fragments by about 25 MB an update until the memory is full.
   stock: "env GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0 python -m scripts.stock_baseline --seeds 1"
   paper: "--preset fast --epochs 5 --methods cutmix"
-  # The paper's whole table is "--sizes 373,746,1118,1491 --ratios 0,0.2,0.5,1,3 --seeds 5".
   paper_grid: "--sizes 373 --ratios 0,0.2,0.5,3"
   all_layers: "--set components.crf_ner.model.tok2vec.keep_layers=1.0 --set components.crf_ner.model.tok2vec.freeze_layers=0.0"
   plain: "--set components.crf_ner.model.tok2vec.train_embeddings=true --set components.crf_ner.model.tok2vec.mixed_precision=false --set components.crf_ner.model.tok2vec.quantize=false"
