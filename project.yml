@@ -185,7 +185,7 @@ commands:
   - name: paper
     help: "The CutMIX paper's Table 1 on WAC, and a control with the updates of ratio 3"
     script:
-      - "${vars.wac_test} --name paper ${vars.paper} ${vars.paper_grid}"
+      - "${vars.wac_test} ${vars.paper} ${vars.paper_grid} --name paper"
       - "${vars.wac_test} --name paper-1491 ${vars.paper} --sizes 1491 --ratios 0,0.5,3 --seeds 1"
       - "${vars.wac_test} --name paper-control --preset fast --sizes 373 --methods none --steps 1186"
 
@@ -193,15 +193,15 @@ commands:
     help: "Whether CutMIX or the cut and frozen layers hurt with 1,491 documents, on WAC's dev set"
     script:
       - "${vars.wac_dev} --name large --preset fast --sizes 1491 --methods default,none --seeds 1"
-      - "${vars.wac_dev} --name large-all-layers --preset fast --sizes 1491 --methods default --seeds 1 ${vars.all_layers}"
+      - "${vars.wac_dev} --preset fast --sizes 1491 --methods default --seeds 1 ${vars.all_layers} --name large-all-layers"
 
   - name: fast-paths
     help: "Each preset beside plain float32 with every layer trained, on WAC's dev set"
     script:
       - "${vars.wac_dev} --name fast --preset fast --sizes 100 --methods default"
-      - "${vars.wac_dev} --name fast-plain --preset fast --sizes 100 --methods default ${vars.all_layers} ${vars.plain}"
+      - "${vars.wac_dev} --preset fast --sizes 100 --methods default ${vars.all_layers} ${vars.plain} --name fast-plain"
       - "${vars.wac_dev} --name accurate --preset accurate --sizes 100 --methods default --seeds 1"
-      - "${vars.wac_dev} --name accurate-plain --preset accurate --sizes 100 --methods default --seeds 1 ${vars.all_layers} ${vars.plain}"
+      - "${vars.wac_dev} --preset accurate --sizes 100 --methods default --seeds 1 ${vars.all_layers} ${vars.plain} --name accurate-plain"
 
   - name: timings
     help: "Time everything beside its peer, on this CPU and capped at AVX2. Use a quiet machine"

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 import spacy
+import srsly
+from weasel.util import load_project_config
 
 from scripts import demo
 from tests.support import ROOT
@@ -75,6 +77,13 @@ def test_the_project_runs_on_other_data_and_skips_what_is_done(tmp_path, sample_
         assert "Skipping" not in python("-m", "weasel", "run", step, tmp_path, *variables)
     assert "ents_f" in json.loads((tmp_path / "metrics" / "scores.json").read_text())
     assert "Skipping" in python("-m", "weasel", "run", "train", tmp_path, *variables)
+
+
+def test_each_line_of_the_project_stays_one_command():
+    """spaCy's interpolation can swallow the quotes between two lines, which joins them."""
+    written, loaded = srsly.read_yaml(ROOT / "project.yml"), load_project_config(ROOT)
+    for before, after in zip(written["commands"], loaded["commands"], strict=True):
+        assert len(after["script"]) == len(before["script"]), before["name"]
 
 
 def test_the_demo(tmp_path, tiny_encoder, capsys):
