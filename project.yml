@@ -154,6 +154,8 @@ commands:
       - "${vars.wac_test} --name accurate --preset accurate --sizes 100,1491 --methods default --seeds 1"
       - "python -m spacy_aug compare corpus/stockmark/train.spacy --dev corpus/stockmark/test.spacy --output metrics/stockmark --preset fast --sizes 500 --methods default"
       - "python -m spacy_aug compare corpus/ewt/train.spacy --dev corpus/ewt/test.spacy --output metrics/ewt --lang en --preset fast --sizes 100 --methods default"
+      - "python -m spacy_aug compare corpus/stockmark/train.spacy --dev corpus/stockmark/test.spacy --output metrics/stockmark --name accurate --preset accurate --sizes 500 --methods default --seeds 1"
+      - "python -m spacy_aug compare corpus/ewt/train.spacy --dev corpus/ewt/test.spacy --output metrics/ewt --name accurate --lang en --preset accurate --sizes 100 --methods default --seeds 1"
 
   - name: stock
     help: "Stock transformer + ner on the same data"
